@@ -1,0 +1,29 @@
+"""Make a car-like vehicle follow a path."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from path_tracker.errors import InputError
+    from path_tracker.messages import Command, State, Status
+    from path_tracker.path.files import load_path
+    from path_tracker.path.waypoints import Path
+    from path_tracker.presets import load_parameters
+    from path_tracker.tracker import Tracker
+
+__all__ = [
+    'Command', 'InputError', 'Path', 'State', 'Status', 'Tracker', 'load_parameters', 'load_path',
+]
+
+# Loaded on first use: `--help` needs no scipy, and the nodes limit BLAS threads before numpy loads.
+_MODULES = {
+    'Command': 'messages', 'State': 'messages', 'Status': 'messages', 'InputError': 'errors',
+    'Path': 'path.waypoints', 'load_path': 'path.files', 'load_parameters': 'presets',
+    'Tracker': 'tracker',
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f'module {__name__!r} has no attribute {name!r}')
+    return getattr(import_module(f'{__name__}.{_MODULES[name]}'), name)

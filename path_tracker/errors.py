@@ -1,0 +1,5 @@
+"""The one error that users are meant to see."""
+
+
+class InputError(ValueError):
+    """A parameter, path or file that cannot be used. The message is one line naming the cause."""

@@ -1,0 +1,1 @@
+"""Steering: the controller, and one module for each law."""

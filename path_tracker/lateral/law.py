@@ -1,0 +1,117 @@
+"""What every steering law is given, and what it owes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from path_tracker.messages import Track
+from path_tracker.numerics import clamp
+from path_tracker.parameters import Parameters
+from path_tracker.path.leg import Leg, Place
+from path_tracker.vehicle.model import Model, Motion
+
+Design = TypeVar('Design')
+
+
+class SolveError(ArithmeticError):
+    """A law has no answer this step."""
+
+
+class View(NamedTuple):
+    """An ideal bicycle going forwards, which neither lags nor slips, that stands for the vehicle."""
+
+    leg: Leg
+    station: float
+    error: float
+    heading_error: float
+    curvature: float  # of the path
+    speed: float
+    wheelbase: float
+    settling: float
+
+    def pose(self) -> tuple[float, float, float]:
+        x, y, heading = self.leg.pose_at(self.station)
+        return (x - self.error * math.sin(heading), y + self.error * math.cos(heading),
+                heading + self.heading_error)
+
+    def lookahead(self, minimum: float | None, time: float | None, settlings: float) -> float:
+        """Return minimum + time × speed. With both automatic, that is so many settling distances."""
+        automatic = settlings * self.settling
+        if minimum is None:
+            minimum = min(self.wheelbase, automatic)
+            automatic -= minimum
+        else:
+            automatic = max(automatic - self.wheelbase, 0.0)
+        return minimum + (automatic if time is None else time * self.speed)
+
+
+class Situation(NamedTuple):
+    """The vehicle at the moment when the next command will reach its servo."""
+
+    parameters: Parameters
+    model: Model
+    motion: Motion
+    track: Track
+    place: Place
+    heading_error: float  # of the body, seen along the travel
+    speed: float  # positive, and never so low that a law has to guard against it
+    settling: float  # the distance over which errors should fade; it sets every automatic gain
+    steering: float  # the last command
+    dt: float
+
+    def ideal(self) -> View:
+        """Look past the lags of the servo and the tyres, and take the course for the heading."""
+        motion, place, calibration = self.motion, self.place, self.model.calibration
+        speed, leg = abs(motion.speed), self.track.leg
+        # The rear axle's course lags a slow change of steering by this much. It turns the wrong
+        # way at first, but over a whole turn-in that cancels.
+        tyres = (speed * (calibration.rear_slip * 2 + calibration.understeer)
+                 * self.model.vehicle.wheelbase / self.model.steering_length(speed))
+        ahead = speed * (calibration.steering_time_constant + tyres + self.dt / 2)
+        course = self.heading_error + motion.slip
+        return View(leg, place.station + ahead, place.error + ahead * math.sin(course), course,
+                    leg.curvature_at(place.station + ahead), self.speed,
+                    self.model.vehicle.wheelbase, self.settling)
+
+    def command_for(self, ideal_angle: float) -> float:
+        """Return the command that bends the real vehicle's path as this angle bends the ideal one's."""
+        motion, gear = self.motion, self.track.gear
+        curvature = gear * math.tan(clamp(ideal_angle, -1.5, 1.5)) / self.model.vehicle.wheelbase
+        _, tangent = self.model.steady(curvature, motion.speed ** 2, self.acceleration(), motion.side_push, gear)
+        return self.model.command_for(math.atan(tangent), motion.steering_error)
+
+    def acceleration(self) -> float:
+        leg, speeds, gear = self.track
+        index = min(leg.index(self.place.station), leg.last - 1)
+        here, next_one = speeds.item(index), speeds.item(index + 1)
+        if abs(abs(self.motion.speed) - here) > 0.2 * here:
+            return 0.0
+        return float(gear * clamp((next_one * next_one - here * here) / (2 * leg.spacing), -7.0, 7.0))
+
+
+class Law(Protocol):
+    def steer(self, situation: Situation) -> float:
+        """Return the steering command. The controller applies the limits and smooths changes of law."""
+
+
+class Schedule(Generic[Design]):
+    """A design that is costly to make, kept until the speed, the settling or the vehicle changes."""
+
+    def __init__(self, design: Callable[[Situation, float, float], Design]) -> None:
+        self._design = design
+        self._kept: tuple[Design, Parameters, float, float] | None = None
+        self._age = 0.0
+
+    def at(self, situation: Situation) -> Design:
+        speed, settling = situation.track.gear * situation.speed, situation.settling
+        self._age += situation.dt
+        if self._kept:
+            design, parameters, old_speed, old_settling = self._kept
+            if (parameters is situation.parameters and self._age < 0.5
+                    and 0.94 < speed / old_speed < 1.06 and 0.9 < settling / old_settling < 1.1):
+                return design
+        design = self._design(situation, speed, settling)
+        self._kept, self._age = (design, situation.parameters, speed, settling), 0.0
+        return design

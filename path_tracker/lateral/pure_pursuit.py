@@ -1,0 +1,29 @@
+"""Pure pursuit (Coulter 1992): drive the arc from the rear axle to a point ahead on the path."""
+
+from __future__ import annotations
+
+import math
+
+from path_tracker.lateral.law import Situation, View
+from path_tracker.parameters import PurePursuit as Settings
+
+
+class PurePursuit:
+    def steer(self, situation: Situation) -> float:
+        return situation.command_for(pure_pursuit(situation.ideal(), situation.parameters.pure_pursuit))
+
+
+def pure_pursuit(view: View, settings: Settings) -> float:
+    """steering = atan(2 L sin(bearing) / distance)"""
+    distance = view.lookahead(settings.min_lookahead, settings.lookahead_time, PP)
+    x, y, yaw = view.pose()
+    station = view.station + math.sqrt(max(distance ** 2 - view.error ** 2, distance ** 2 / 4))
+    target_x, target_y, _ = view.leg.pose_at(station)
+    # A chord is shorter than its arc. One step along the path makes up the difference.
+    station += max(distance - math.hypot(target_x - x, target_y - y), 0.0)
+    target_x, target_y, _ = view.leg.pose_at(station)
+    bearing = math.atan2(target_y - y, target_x - x) - yaw
+    return math.atan2(2 * view.wheelbase * math.sin(bearing), math.hypot(target_x - x, target_y - y))
+
+
+PP = 2.0

@@ -1,0 +1,100 @@
+"""All that the steering laws share: prediction, gain scheduling, standstill and limits."""
+
+from __future__ import annotations
+
+import math
+
+from path_tracker.lateral.blend import Blend
+from path_tracker.lateral.law import Law, Situation, SolveError
+from path_tracker.lateral.lqr import Lqr
+from path_tracker.lateral.mpc import Mpc
+from path_tracker.lateral.pure_pursuit import PurePursuit
+from path_tracker.lateral.stanley import Stanley
+from path_tracker.messages import Track
+from path_tracker.numerics import clamp
+from path_tracker.parameters import Parameters
+from path_tracker.vehicle import kalman
+from path_tracker.vehicle.estimator import Estimator
+
+LAWS: dict[str, type[Law]] = {
+    'mpc': Mpc, 'lqr': Lqr, 'stanley': Stanley, 'pure_pursuit': PurePursuit, 'blend': Blend,
+}
+HANDOVER = 0.5  # s over which a change of law or gain fades in
+T0 = 0.2
+TL = 0.5
+TD = 2.0
+L0 = 0.5
+TR = 0.4
+
+
+class Steering:
+    def __init__(self, parameters: Parameters, estimator: Estimator) -> None:
+        self.parameters, self.estimator = parameters, estimator
+        self.law = LAWS[parameters.lateral.controller]()
+        self.situation: Situation | None = None
+        self.failures = 0  # steps on which the law had no answer
+        self._handover: float | None = 0.0  # None until the size of a change is known
+
+    def configure(self, parameters: Parameters) -> None:
+        if parameters.lateral.controller != self.parameters.lateral.controller:
+            self.law = LAWS[parameters.lateral.controller]()
+        self.parameters, self._handover = parameters, None
+
+    def look(self, track: Track, station: float, now: float, dt: float, drive: float) -> Situation:
+        """Work out the situation in which the next command will act."""
+        estimator, parameters = self.estimator, self.parameters
+        model, motion = estimator.model, estimator.forecast(now)
+        place = track.leg.locate(motion.x, motion.y, station + abs(motion.speed) * model.calibration.steering_delay)
+        facing = motion.yaw + model.calibration.heading_offset + (0.0 if track.gear > 0 else math.pi)
+        heading_error = math.remainder(facing - place.heading, math.tau)
+        if abs(motion.steering_error) > 0.1:  # someone else is steering: do not wind up against them
+            motion = motion._replace(steering_error=math.copysign(0.1, motion.steering_error))
+        speed = max(abs(motion.speed), min(abs(drive), 1.0), 0.1)
+        settling = self._settling(speed, abs(place.error), abs(heading_error + motion.slip))
+        self.situation = Situation(parameters, model, motion, track, place, heading_error, speed,
+                                   settling, estimator.steering.latest, dt)
+        return self.situation
+
+    def _settling(self, speed: float, error: float, course_error: float) -> float:
+        """Return the distance over which to remove an error: as short as is calm and feasible."""
+        parameters, estimator = self.parameters, self.estimator
+        vehicle, calibration = parameters.vehicle, estimator.model.calibration
+        variance = estimator.filter.variance
+        doubt = math.sqrt(abs(variance(kalman.DELAY) + variance(kalman.LAG)
+                              + 2 * estimator.filter.covariance.item(kalman.DELAY, kalman.LAG)))
+        response = calibration.steering_delay + calibration.steering_time_constant
+        time = max(T0 + speed * calibration.rear_slip * TL, TR * response) + TD * doubt
+        calm = math.hypot(L0 * vehicle.wheelbase, speed * time) / parameters.lateral.responsiveness
+        # A large error must fade more slowly, to spare the lock, the grip and the steering rate.
+        curvature = min(0.7 / vehicle.turning_radius, 0.5 * parameters.limits.max_lateral_acceleration / speed ** 2)
+        sluggishness = estimator.model.steering_length(speed) * speed / vehicle.steering_rate
+        return max(calm, 0.8 * error, math.sqrt(0.5 * error / curvature), (error * sluggishness) ** (1 / 3),
+                   min(course_error, 0.5) / curvature, math.sqrt(2 * course_error * sluggishness))
+
+    def follow(self, situation: Situation) -> float:
+        """Return the law's command, or pure pursuit's if the law has none."""
+        try:
+            command = self.law.steer(situation)
+        except SolveError:
+            command = math.nan
+        if not math.isfinite(command):
+            self.failures += 1
+            command = PurePursuit().steer(situation)
+        if isinstance(self.law, Mpc):  # it moves on from the last command, so it never steps
+            return command
+        if self._handover is None:
+            self._handover = situation.steering - clamp(command, -1.5, 1.5)
+        self._handover *= math.exp(-situation.dt / HANDOVER)
+        return command + self._handover
+
+    def set_wheels(self, situation: Situation) -> float:
+        """Return the command with which to pull away from rest."""
+        place = situation.place
+        curvature = situation.track.leg.curvature_at(max(place.station, 0.0) + 0.1 * situation.model.vehicle.wheelbase)
+        self._handover = 0.0
+        return situation.command_for(math.atan(situation.model.vehicle.wheelbase * curvature))
+
+    def limit(self, command: float, dt: float) -> float:
+        vehicle, last = self.parameters.vehicle, self.estimator.steering.latest
+        reach = vehicle.steering_rate * dt
+        return clamp(clamp(command, last - reach, last + reach), -vehicle.max_steering_angle, vehicle.max_steering_angle)

@@ -1,0 +1,1 @@
+"""Speed: the profile along the path and the controller that follows it."""

@@ -1,0 +1,99 @@
+"""What goes into the controllers, between them, and out of them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from path_tracker.numerics import Array
+    from path_tracker.path.leg import Leg
+
+
+class Status(str, Enum):
+    WAITING = 'waiting'  # for odometry, a path or `enable`
+    TRACKING = 'tracking'
+    ARRIVED = 'arrived'
+    STOPPED = 'stopped'  # or braking to a stop, because something is wrong
+
+    def __str__(self) -> str:
+        return self.value
+
+
+@dataclass(slots=True)
+class State:
+    """One odometry reading of the middle of the rear axle, in the path's frame."""
+
+    time: float
+    x: float
+    y: float
+    yaw: float
+    speed: float | None = None
+    yaw_rate: float | None = None
+    position_std: float | None = None
+
+
+class PedalCommand(NamedTuple):
+    steering: float  # -1 to 1
+    throttle: float  # 0 to 1
+    brake: float  # 0 to 1
+    reverse: bool
+
+
+class Command(NamedTuple):
+    """What to send to the vehicle, with the reasons and the errors behind it."""
+
+    steering_angle: float
+    speed: float  # negative in reverse
+    acceleration: float  # of the signed speed
+    status: Status
+    reason: str = ''  # why it is not tracking
+    lateral_error: float = 0.0
+    heading_error: float = 0.0
+    pedals: PedalCommand | None = None  # with output.type = pedals
+    notes: tuple[str, ...] = ()  # warnings, each given once
+
+
+class Report(NamedTuple):
+    """From the lateral controller to the longitudinal one: what the vehicle is doing."""
+
+    time: float
+    fault: str = ''  # why the vehicle must not move
+    located: bool = False  # there has been a pose
+    x: float = 0.0
+    y: float = 0.0
+    yaw: float = 0.0
+    speed: float = 0.0
+    curvature: float = 0.0
+    position_noise: float = 0.0
+    travel_ahead: float = 0.0  # distance covered before the next speed command takes effect
+    speed_ahead: float = 0.0  # and the speed by then
+    speed_lag: float = 0.0
+    sure_speed_lag: float = 0.0  # the lag is at least this, so it is safe to lead by it
+    speed_gain: float = 1.0
+    period: float = 0.02
+    wheels_set: int = -1  # the `Plan.departure` for which the wheels are ready
+
+
+class Track(NamedTuple):
+    """A leg and the speeds planned along it."""
+
+    leg: Leg
+    speeds: Array
+    gear: int
+
+
+class Plan(NamedTuple):
+    """From the longitudinal controller to the lateral one: where to go, and how fast."""
+
+    time: float
+    status: Status
+    reason: str = ''
+    speed: float = 0.0
+    acceleration: float = 0.0
+    track: Track | None = None
+    station: float = 0.0
+    departure: int = -1  # while not negative, it waits at rest for the wheels to be set
+    speed_limit: float = 0.0  # the lowest limit now in force
+    remaining: float = 0.0  # distance to the goal

@@ -1,0 +1,231 @@
+"""Every controller parameter, once: default, range, unit and advice."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from path_tracker.errors import InputError
+from path_tracker.schema import AUTO, REQUIRED, number, option
+
+LAWS = ('mpc', 'lqr', 'stanley', 'pure_pursuit', 'blend')
+
+
+@dataclass(frozen=True)
+class Vehicle:
+    wheelbase: float = number(REQUIRED, 0.05, 20, 'm', 'Distance between the axles.')
+    max_steering_angle: float = number(REQUIRED, 0.05, 1.4, 'rad', 'Largest front wheel angle.')
+    max_steering_rate: float | None = number(
+        AUTO, 0.02, 50, 'rad/s', 'Fastest turning of the wheels. Auto is 1.2 m / wheelbase, '
+        'within 0.3 and 3.')
+    min_speed: float = number(0.0, 0, 3, 'm/s', "The motor's dead band: it ignores slower commands.")
+
+    steering_delay: float | None = number(AUTO, 0, 0.8, 's', 'Steering dead time. Learned.')
+    steering_time_constant: float | None = number(AUTO, 0.01, 2, 's', 'Steering lag. Learned.')
+    steering_offset: float | None = number(
+        AUTO, -0.15, 0.15, 'rad', 'Wheel angle at a zero command. Learned.')
+    steering_gain: float | None = number(
+        AUTO, 0.5, 1.6, '', 'Wheel angle per commanded angle. Learned.')
+    understeer: float | None = number(
+        AUTO, -0.002, 0.05, 'rad/(m/s²)', 'Extra wheel angle per lateral acceleration. Learned.')
+    rear_slip: float | None = number(
+        AUTO, 0.0005, 0.06, 'rad/(m/s²)', 'Rear slip angle per lateral acceleration. Learned.')
+    load_transfer: float | None = number(
+        AUTO, 0, 0.1, '1/(m/s²)', 'Share of grip that acceleration moves to the rear. Learned.')
+    tyre_saturation: float | None = number(
+        AUTO, 0, 3, '', 'Share by which slip exceeds linear at 1 g. Learned.')
+    inertia_ratio: float | None = number(
+        AUTO, 0.2, 2, '', 'Yaw inertia over mass times both axle distances. Learned.')
+    heading_offset: float | None = number(
+        AUTO, -0.1, 0.1, 'rad', 'True heading minus the reported one. Learned.')
+    speed_delay: float | None = number(AUTO, 0, 0.8, 's', 'Drive dead time. Learned.')
+    speed_time_constant: float | None = number(AUTO, 0.02, 3, 's', 'Drive lag. Learned.')
+    speed_gain: float | None = number(AUTO, 0.6, 1.5, '', 'Speed per commanded speed. Learned.')
+
+    mass: float | None = number(
+        AUTO, 0.1, 1e5, 'kg', 'Needed only with yaw_inertia or a cornering stiffness.')
+    centre_of_mass: float = number(
+        0.5, 0.1, 0.9, '', 'Its distance ahead of the rear axle, as a share of the wheelbase.')
+    yaw_inertia: float | None = number(AUTO, 1e-4, 1e7, 'kg m²', 'Starts inertia_ratio.')
+    front_cornering_stiffness: float | None = number(
+        AUTO, 1, 1e7, 'N/rad', 'Of the whole axle. Starts understeer.')
+    rear_cornering_stiffness: float | None = number(
+        AUTO, 1, 1e7, 'N/rad', 'Of the whole axle. Starts rear_slip.')
+
+    def __post_init__(self) -> None:
+        for name in ('yaw_inertia', 'front_cornering_stiffness', 'rear_cornering_stiffness'):
+            if self.mass is None and getattr(self, name) is not None:
+                raise InputError(f'vehicle.{name} needs vehicle.mass')
+
+    @cached_property
+    def steering_rate(self) -> float:
+        return self.max_steering_rate or min(max(1.2 / self.wheelbase, 0.3), 3.0)
+
+    @cached_property
+    def turning_radius(self) -> float:
+        return self.wheelbase / math.tan(self.max_steering_angle)
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_speed: float = number(1.0, 0, 100, 'm/s', 'Top speed, in either direction.')
+    max_reverse_speed: float = number(0.5, 0, 20, 'm/s', 'Top speed in reverse; 0 forbids reversing.')
+    max_acceleration: float = number(1.0, 0.05, 20, 'm/s²', 'Hardest speeding up.')
+    max_deceleration: float = number(2.0, 0.05, 20, 'm/s²', 'Hardest braking, also after a fault.')
+    max_lateral_acceleration: float = number(2.0, 0.05, 40, 'm/s²', 'Comfort limit in bends.')
+    friction: float = number(0.7, 0.05, 4, '', 'Tyre grip, shared by cornering and braking.')
+    max_jerk: float | None = number(
+        AUTO, 0.1, 1000, 'm/s³', 'Fastest change of acceleration, unless a limit or a stop needs '
+        'more. Auto goes from full acceleration to full braking in 0.4 s.')
+
+    @cached_property
+    def jerk(self) -> float:
+        return self.max_jerk or (self.max_acceleration + self.max_deceleration) / 0.4
+
+
+@dataclass(frozen=True)
+class PathSettings:
+    loop: bool = option(False, 'Lap for ever. Otherwise a path is driven once, even a closed one.')
+    speed_from_z: bool = option(False, "In ROS, read each pose's position.z as a speed limit.")
+    max_error: float | None = number(
+        AUTO, 0.02, 100, 'm', 'Stop when this far off the path. Auto is 0.75 wheelbases, at least '
+        '0.5 m.')
+    max_join_distance: float | None = number(
+        AUTO, 0.02, 1000, 'm', 'Stay stopped when a new path is farther away. Auto is 3 wheelbases, '
+        'at least 1.5 m.')
+
+
+@dataclass(frozen=True)
+class Speed:
+    preview: float = number(0.0, 0, 1000, 'm', "Take on a bend's speed this far before it.")
+    crawl: float = number(
+        0.0, 0, 30, 'm/s', 'Floor on the speed in bends. It overrides max_lateral_acceleration only.')
+    ease_up: float = number(0.0, 0, 20, '1/s', 'Rate of easing up to the target speed; 0 is off.')
+    ease_down: float = number(0.0, 0, 20, '1/s', 'Rate of easing down to a previewed speed; 0 is off.')
+
+
+@dataclass(frozen=True)
+class Lateral:
+    controller: str = option('mpc', 'The steering law.', LAWS)
+    responsiveness: float = number(
+        1.0, 0.2, 3, '', 'Scales every automatic gain. Lower is calmer, higher is tighter.')
+
+
+@dataclass(frozen=True)
+class Mpc:
+    smoothing: float = number(
+        0.0, 0, 1, '', "How far to trade accuracy for a lower steering rate in the path's own bends.")
+
+
+@dataclass(frozen=True)
+class Lqr:
+    error_weight: float | None = number(AUTO, 1e-6, 1e6, '1/m²', 'Q for the lateral error.')
+    error_rate_weight: float = number(0.0, 0, 1e6, 's²/m²', 'Q for its rate.')
+    heading_weight: float = number(0.0, 0, 1e6, '1/rad²', 'Q for the heading error.')
+    heading_rate_weight: float = number(0.0, 0, 1e6, 's²/rad²', 'Q for its rate.')
+    steering_weight: float = number(1.0, 1e-6, 1e6, '1/rad²', 'R for the steering angle.')
+
+
+@dataclass(frozen=True)
+class Stanley:
+    gain: float | None = number(AUTO, 0, 100, '1/s', 'k, on the lateral error of the front axle.')
+    softening: float = number(0.0, 0, 20, 'm/s', 'Added to the speed that divides it.')
+    heading_gain: float | None = number(
+        AUTO, 0, 5, '', 'On the heading error. The textbook has 1; auto lowers it with speed.')
+
+
+@dataclass(frozen=True)
+class PurePursuit:
+    min_lookahead: float | None = number(AUTO, 0.02, 200, 'm', 'Look-ahead at rest.')
+    lookahead_time: float | None = number(AUTO, 0, 10, 's', 'Look-ahead added per unit of speed.')
+
+
+@dataclass(frozen=True)
+class Blend:
+    min_lookahead: float | None = number(AUTO, 0.02, 200, 'm', 'Look-ahead at rest on a straight.')
+    lookahead_time: float | None = number(AUTO, 0, 10, 's', 'Look-ahead added per unit of speed.')
+    bend_span: float | None = number(
+        AUTO, 0.01, 100, 'm', 'Stretch whose turn measures the bend. Auto is one wheelbase.')
+    bend_lookahead: float = number(0.5, 0.1, 1, '', 'Share of the look-ahead left in a full bend.')
+    straight_heading_weight: float = number(0.7, 0, 1, '', 'Weight of heading against aim, straight.')
+    bend_heading_weight: float = number(0.3, 0, 1, '', 'The same in a full bend.')
+    full_lock_error: float | None = number(AUTO, 0.01, 100, 'rad', 'Yaw command that gives full lock.')
+    cross_track_gain: float | None = number(AUTO, 0, 100, '1/m', 'Share of full lock per metre off.')
+    feed_forward: bool = option(True, "Steer by the bend's steady angle when on the path.")
+
+
+@dataclass(frozen=True)
+class Learning:
+    enabled: bool = option(True, 'False freezes the calibration at its present values.')
+
+
+@dataclass(frozen=True)
+class Odometry:
+    timeout: float | None = number(
+        AUTO, 0.02, 5, 's', 'Stop when the newest pose is older. Auto is 2.5 periods, within 0.2 '
+        'and 0.6 s.')
+    max_position_std: float | None = number(
+        AUTO, 0.001, 1e6, 'm', 'Stop when a pose reports more uncertainty. Auto is path.max_error.')
+    base_frame: str = option(
+        '', 'In ROS, the TF frame of the rear axle. If set, odometry is moved there through TF.')
+    offset_x: float = number(0.0, -30, 30, 'm', 'In ROS, how far the reported point is ahead of the '
+                             'rear axle.')
+    offset_y: float = number(0.0, -10, 10, 'm', 'The same, to the left.')
+    offset_z: float = number(0.0, -10, 10, 'm', 'The same, above.')
+
+
+@dataclass(frozen=True)
+class Output:
+    type: str = option('ackermann_stamped', 'The message on `drive`. Read at start only.',
+                       ('ackermann_stamped', 'ackermann', 'twist', 'twist_stamped', 'pedals'))
+    angular_z: str = option(
+        'yaw_rate', "What a Twist's angular.z holds. The last is the angle, negated in reverse.",
+        ('yaw_rate', 'steering_angle', 'signed_steering_angle'))
+    send_limits: bool = option(
+        False, "Fill an Ackermann message's acceleration, jerk and steering_angle_velocity.")
+    max_rate: float = number(100.0, 20, 1000, 'Hz', 'In ROS, faster odometry is thinned to this.')
+
+    @property
+    def steers_at_rest(self) -> bool:
+        return not (self.type.startswith('twist') and self.angular_z == 'yaw_rate')
+
+
+@dataclass(frozen=True)
+class Pedals:
+    gain: float = number(0.2, 0.01, 10, 's/m', 'Pedal per unit of speed error.')
+    integral_gain: float = number(0.1, 0, 10, '1/m', 'Pedal per metre of summed speed error.')
+    dead_zone: float = number(0.05, 0, 0.5, '', 'The vehicle coasts when the pedal is smaller.')
+    full_throttle: float = number(4.0, 0.1, 50, 'm/s²', 'Acceleration at full throttle, roughly.')
+    full_brake: float = number(8.0, 0.1, 50, 'm/s²', 'Deceleration at full brake, roughly.')
+    hold_brake: float = number(0.5, 0.05, 1, '', 'Brake held at rest.')
+    invert_steering: bool = option(False, 'Make right positive, as game engines have it.')
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """One snapshot of every value. A step sees exactly one."""
+
+    vehicle: Vehicle
+    limits: Limits
+    path: PathSettings
+    speed: Speed
+    lateral: Lateral
+    mpc: Mpc
+    lqr: Lqr
+    stanley: Stanley
+    pure_pursuit: PurePursuit
+    blend: Blend
+    learning: Learning
+    odometry: Odometry
+    output: Output
+    pedals: Pedals
+    start_enabled: bool = option(True, 'False waits for `enable` before the first move.')
+
+    @cached_property
+    def max_error(self) -> float:
+        return self.path.max_error or max(0.5, 0.75 * self.vehicle.wheelbase)
+
+    @cached_property
+    def max_join_distance(self) -> float:
+        return self.path.max_join_distance or max(1.5, 3 * self.vehicle.wheelbase)

@@ -1,0 +1,1 @@
+"""Waypoints, the files that hold them, and the smooth legs made from them."""

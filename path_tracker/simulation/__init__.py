@@ -1,0 +1,1 @@
+"""A simulated vehicle, closed-loop runs, and their scores and plots."""

@@ -1,0 +1,69 @@
+"""Both controllers composed, for use without ROS."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from path_tracker import schema
+from path_tracker.errors import InputError
+from path_tracker.lateral.controller import LateralController
+from path_tracker.longitudinal.controller import LongitudinalController
+from path_tracker.messages import Command, State
+from path_tracker.parameters import Parameters
+from path_tracker.path.route import build_route
+from path_tracker.path.waypoints import Path
+
+
+class Tracker:
+    """Follows a path. The caller owns the loop and the clock.
+
+    Parameters go by their ROS names; `vehicle.wheelbase` and `vehicle.max_steering_angle` are
+    required. Bad input raises InputError.
+    """
+
+    def __init__(self, parameters: Mapping[str, Any]) -> None:
+        self.parameters = schema.build(Parameters, parameters)
+        self.lateral = LateralController(self.parameters)
+        self.longitudinal = LongitudinalController(self.parameters)
+
+    def set_parameters(self, changes: Mapping[str, Any]) -> None:
+        """Change parameters from the next step on. If one is refused, none changes."""
+        parameters = schema.updated(self.parameters, changes)
+        route = self.longitudinal.route
+        if route and self.longitudinal.reshapes(parameters):
+            self.longitudinal.set_route(build_route(route.path, parameters.vehicle, parameters.path.loop))
+        self.parameters = parameters
+        self.lateral.configure(parameters)
+        self.longitudinal.configure(parameters)
+
+    def set_path(self, path: Path) -> None:
+        """Follow this path from now on. An empty one stops the vehicle, and so does a refused one."""
+        self.longitudinal.set_path(path)
+
+    def set_speed_limit(self, limit: float) -> None:
+        """Add a limit that outlasts paths and parameter changes. 0 stops; infinity clears it."""
+        self.longitudinal.set_speed_limit(limit)
+
+    def enable(self, enabled: bool = True) -> None:
+        """Pause or resume. Enabling also clears a stop for leaving the path or making no progress."""
+        self.longitudinal.enable(enabled)
+
+    def step(self, state: State | None, now: float | None = None) -> Command:
+        """Return the command to send now. `state` is None when no odometry has arrived."""
+        if now is None:
+            if state is None:
+                raise InputError('a step without a state needs the time, as `now`')
+            now = state.time if math.isfinite(state.time) else self.lateral.clock.now
+        self.lateral.observe(state, now)
+        command = self.lateral.command(self.longitudinal.step(self.lateral.report()))
+        if self.longitudinal.notes:
+            command = command._replace(notes=(*self.longitudinal.notes, *command.notes))
+            self.longitudinal.notes.clear()
+        return command
+
+    @property
+    def estimates(self) -> dict[str, tuple[float, float]]:
+        """The value and standard deviation of each learned parameter, by the name that starts it."""
+        return self.lateral.estimator.estimates()

@@ -1,0 +1,1 @@
+"""The vehicle model and the estimator that calibrates it."""

@@ -1,0 +1,62 @@
+"""Decide whether odometry is good enough to drive on."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+from path_tracker.messages import State
+from path_tracker.numerics import clamp
+from path_tracker.parameters import Parameters
+
+NO_ODOMETRY = 'waiting for odometry'
+
+
+class Monitor:
+    """Passes on readings that are new and finite, and says why there has been none for too long."""
+
+    def __init__(self) -> None:
+        self.period = 0.02  # between usable readings
+        self._count = 0
+        self.restart_clock()
+
+    def restart_clock(self) -> None:
+        self._last: State | None = None
+        self._trouble = ''
+        self._was_moving = False
+
+    def screen(self, state: State, now: float, parameters: Parameters, moving: bool) -> State | None:
+        """Return the reading, less any part that is unusable, or None if it is no news."""
+        last = self._last
+        if not (math.isfinite(state.time + state.yaw) and abs(state.x) + abs(state.y) < 1e12):
+            self._trouble = 'odometry is not finite'
+        elif (state.position_std or 0.0) > (limit := parameters.odometry.max_position_std or parameters.max_error):
+            self._trouble = f'the position is more uncertain than odometry.max_position_std, {limit:.2f} m'
+        elif now - state.time > self.timeout(parameters):
+            self._trouble = 'odometry is stale'
+        elif last is not None and state.time < last.time + 1e-5:
+            self._trouble = 'odometry is frozen: its time does not advance'
+        elif (last is not None and state.x == last.x and state.y == last.y and state.yaw == last.yaw
+              and (abs(state.speed or 0.0) > 0.1 or (self._was_moving and not last.speed))):
+            self._trouble = 'odometry is frozen: its pose does not change'
+        else:
+            if last is not None and state.time - last.time < 0.5:
+                self._count = min(self._count + 1, 20)
+                self.period += (state.time - last.time - self.period) / self._count
+            if not abs(state.speed or 0.0) + abs(state.yaw_rate or 0.0) < 1e3:
+                state = replace(state, speed=None, yaw_rate=None)
+            # A copy, because callers may fill one State again and again.
+            self._last = state = State(state.time, state.x, state.y, state.yaw, state.speed, state.yaw_rate)
+            self._trouble, self._was_moving = '', moving
+            return state
+        return None
+
+    def timeout(self, parameters: Parameters) -> float:
+        return parameters.odometry.timeout or clamp(2.5 * self.period, 0.2, 0.6)
+
+    def fault(self, now: float, parameters: Parameters) -> str:
+        if self._last is None:
+            return self._trouble or NO_ODOMETRY
+        if now - self._last.time > self.timeout(parameters):
+            return self._trouble or 'odometry has stopped'
+        return ''
