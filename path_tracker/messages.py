@@ -21,6 +21,13 @@ class Status(str, Enum):
         return self.value
 
 
+NO_ODOMETRY = 'waiting for odometry'
+
+
+def stopped_for(fault: str) -> Status:
+    return Status.WAITING if fault.startswith('waiting') else Status.STOPPED
+
+
 @dataclass(slots=True)
 class State:
     """One odometry reading of the middle of the rear axle, in the path's frame."""
@@ -72,7 +79,7 @@ class Report(NamedTuple):
     speed_lag: float = 0.0
     sure_speed_lag: float = 0.0  # the lag is at least this, so it is safe to lead by it
     speed_gain: float = 1.0
-    period: float = 0.02
+    steering_lag: float = 0.0  # it is unlikely to be more
     wheels_set: int = -1  # the `Plan.departure` for which the wheels are ready
 
 

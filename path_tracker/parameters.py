@@ -83,6 +83,11 @@ class Limits:
     def jerk(self) -> float:
         return self.max_jerk or (self.max_acceleration + self.max_deceleration) / 0.4
 
+    @cached_property
+    def easing_time(self) -> float:
+        """How long the jerk limit takes from full acceleration to full braking."""
+        return (self.max_acceleration + self.max_deceleration) / self.jerk
+
 
 @dataclass(frozen=True)
 class PathSettings:
@@ -202,7 +207,7 @@ class Pedals:
     invert_steering: bool = option(False, 'Make right positive, as game engines have it.')
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Parameters:
     """One snapshot of every value. A step sees exactly one."""
 
@@ -229,3 +234,13 @@ class Parameters:
     @cached_property
     def max_join_distance(self) -> float:
         return self.path.max_join_distance or max(1.5, 3 * self.vehicle.wheelbase)
+
+    @cached_property
+    def shape(self) -> tuple[float, float, bool]:
+        """The values on which the route made from a path depends."""
+        return self.vehicle.wheelbase, self.vehicle.max_steering_angle, self.path.loop
+
+    def braked(self, speed: float, dt: float) -> float:
+        """Return a speed command one step further down the braking ramp."""
+        slower = abs(speed) - self.limits.max_deceleration * dt
+        return math.copysign(slower, speed) if slower > self.vehicle.min_speed else 0.0

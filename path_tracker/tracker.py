@@ -12,7 +12,6 @@ from path_tracker.lateral.controller import LateralController
 from path_tracker.longitudinal.controller import LongitudinalController
 from path_tracker.messages import Command, State
 from path_tracker.parameters import Parameters
-from path_tracker.path.route import build_route
 from path_tracker.path.waypoints import Path
 
 
@@ -31,16 +30,19 @@ class Tracker:
     def set_parameters(self, changes: Mapping[str, Any]) -> None:
         """Change parameters from the next step on. If one is refused, none changes."""
         parameters = schema.updated(self.parameters, changes)
-        route = self.longitudinal.route
-        if route and self.longitudinal.reshapes(parameters):
-            self.longitudinal.set_route(build_route(route.path, parameters.vehicle, parameters.path.loop))
-        self.parameters = parameters
+        route = self.longitudinal.mission.route
+        if route and route.shape != parameters.shape:
+            self.longitudinal.set_route(self.longitudinal.prepare(route.path, parameters))
+        self.parameters = self.longitudinal.parameters = parameters
         self.lateral.configure(parameters)
-        self.longitudinal.configure(parameters)
 
     def set_path(self, path: Path) -> None:
         """Follow this path from now on. An empty one stops the vehicle, and so does a refused one."""
-        self.longitudinal.set_path(path)
+        try:
+            self.longitudinal.set_route(self.longitudinal.prepare(path, self.parameters))
+        except InputError as error:
+            self.longitudinal.mission.refuse(str(error))
+            raise
 
     def set_speed_limit(self, limit: float) -> None:
         """Add a limit that outlasts paths and parameter changes. 0 stops; infinity clears it."""
@@ -48,7 +50,7 @@ class Tracker:
 
     def enable(self, enabled: bool = True) -> None:
         """Pause or resume. Enabling also clears a stop for leaving the path or making no progress."""
-        self.longitudinal.enable(enabled)
+        self.longitudinal.mission.enable(enabled)
 
     def step(self, state: State | None, now: float | None = None) -> Command:
         """Return the command to send now. `state` is None when no odometry has arrived."""

@@ -6,12 +6,12 @@ import math
 
 from path_tracker.clock import Clock
 from path_tracker.lateral.steering import Steering
-from path_tracker.messages import Command, Plan, Report, State, Status, Track
+from path_tracker.messages import NO_ODOMETRY, Command, Plan, Report, State, Track, stopped_for
 from path_tracker.numerics import clamp
 from path_tracker.parameters import Parameters
 from path_tracker.vehicle import kalman
 from path_tracker.vehicle.estimator import Estimator
-from path_tracker.vehicle.monitor import NO_ODOMETRY, Monitor
+from path_tracker.vehicle.monitor import Monitor
 from path_tracker.vehicle.pedals import PedalController
 
 WHEELS_SET = 0.02  # rad
@@ -58,15 +58,16 @@ class LateralController:
         sure_lag = max(lag - math.sqrt(abs(estimator.filter.variance(kalman.SPEED_LAG))), 0.0)
         return Report(now, self.fault, True, motion.x, motion.y, motion.yaw, motion.speed,
                       motion.curvature, math.sqrt(estimator.across.variance), travel, speed, lag, sure_lag,
-                      calibration.speed_gain, self.monitor.period, self._wheels_set)
+                      calibration.speed_gain, calibration.steering_time_constant + math.sqrt(abs(estimator.filter.variance(kalman.LAG))), self._wheels_set)
 
     def command(self, plan: Plan, lost: str = '') -> Command:
         """Carry out a plan. If `lost` says why it is out of date, brake along its path instead."""
         estimator, parameters, dt = self.estimator, self.parameters, self.clock.dt
         status, reason, speed, acceleration = plan.status, plan.reason, plan.speed, plan.acceleration
         if fault := self.fault or lost:
-            status, reason = Status.WAITING if fault == NO_ODOMETRY else Status.STOPPED, fault
-            speed, acceleration = self._brake(0.0 if lost else speed, bool(lost), dt)
+            status, reason = stopped_for(fault), fault
+            speed = parameters.braked(estimator.drive.latest, dt)  # without waiting for a new plan
+            acceleration = -math.copysign(parameters.limits.max_deceleration, speed) if speed else 0.0
         failures, steering, error, heading_error = self.steering.failures, estimator.steering.latest, 0.0, 0.0
         if plan.track is not None and estimator.time > -math.inf and dt:
             steering, error, heading_error = self._steer(plan, plan.track, speed, dt)
@@ -84,14 +85,6 @@ class LateralController:
             pedals = self._pedals.update(parameters, steering, speed, acceleration, measured, dt)
         return Command(steering, speed, acceleration, status, reason, error, heading_error, pedals, notes)
 
-    def _brake(self, planned: float, lost: bool, dt: float) -> tuple[float, float]:
-        """Ramp down from the last command, without waiting for the longitudinal controller."""
-        last, braking = self.estimator.drive.latest, self.parameters.limits.max_deceleration
-        speed = abs(last) - braking * dt
-        if speed <= self.parameters.vehicle.min_speed:
-            return 0.0, 0.0
-        return math.copysign(speed, last), -math.copysign(braking, last)
-
     def _steer(self, plan: Plan, track: Track, speed: float, dt: float) -> tuple[float, float, float]:
         estimator, steering = self.estimator, self.steering
         motion, near = estimator.motion, plan.station
@@ -104,9 +97,9 @@ class LateralController:
         if plan.departure >= 0:
             lock = self.parameters.vehicle.max_steering_angle
             if self.parameters.output.steers_at_rest:
-                command = clamp(steering.set_wheels(steering.look(track, place.station, self.clock.now, dt, speed)), -lock, lock)
+                command = clamp(steering.set_wheels(steering.look(track, place.station, self.clock.now, dt, speed, plan.acceleration)), -lock, lock)
             if not self.parameters.output.steers_at_rest or abs(command - motion.servo) < WHEELS_SET:
                 self._wheels_set = plan.departure
         elif speed or abs(motion.speed) > 0.3:
-            command = steering.follow(steering.look(track, place.station, self.clock.now, dt, speed))
+            command = steering.follow(steering.look(track, place.station, self.clock.now, dt, speed, plan.acceleration))
         return command, place.error, heading_error

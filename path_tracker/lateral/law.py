@@ -57,6 +57,7 @@ class Situation(NamedTuple):
     place: Place
     heading_error: float  # of the body, seen along the travel
     speed: float  # positive, and never so low that a law has to guard against it
+    acceleration: float  # of that speed
     settling: float  # the distance over which errors should fade; it sets every automatic gain
     steering: float  # the last command
     dt: float
@@ -79,16 +80,9 @@ class Situation(NamedTuple):
         """Return the command that bends the real vehicle's path as this angle bends the ideal one's."""
         motion, gear = self.motion, self.track.gear
         curvature = gear * math.tan(clamp(ideal_angle, -1.5, 1.5)) / self.model.vehicle.wheelbase
-        _, tangent = self.model.steady(curvature, motion.speed ** 2, self.acceleration(), motion.side_push, gear)
+        _, tangent = self.model.steady(curvature, motion.speed ** 2, gear * self.acceleration, motion.side_push, gear)
         return self.model.command_for(math.atan(tangent), motion.steering_error)
 
-    def acceleration(self) -> float:
-        leg, speeds, gear = self.track
-        index = min(leg.index(self.place.station), leg.last - 1)
-        here, next_one = speeds.item(index), speeds.item(index + 1)
-        if abs(abs(self.motion.speed) - here) > 0.2 * here:
-            return 0.0
-        return float(gear * clamp((next_one * next_one - here * here) / (2 * leg.spacing), -7.0, 7.0))
 
 
 class Law(Protocol):

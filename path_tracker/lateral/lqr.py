@@ -24,7 +24,7 @@ class Lqr:
         """steering = steady angle - K × (state - its steady value)"""
         view, motion, gear = situation.ideal(), situation.motion, situation.track.gear
         curvature = situation.place.curvature
-        slip, _ = situation.model.steady(gear * curvature, motion.speed ** 2, situation.acceleration(), motion.side_push, gear)
+        slip, _ = situation.model.steady(gear * curvature, motion.speed ** 2, gear * situation.acceleration, motion.side_push, gear)
         state = (view.error, view.speed * math.sin(view.heading_error),
                  situation.heading_error + float(slip),
                  view.speed * (gear * motion.curvature - curvature))

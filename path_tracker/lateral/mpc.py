@@ -19,6 +19,7 @@ from path_tracker.lateral.law import Schedule, Situation, SolveError
 from path_tracker.numerics import Array
 
 STEPS = 20
+DAMPING = 1.0
 HORIZON = 5.0  # settling distances
 
 # The state, then the inputs: a step's change of command, and of the steady curvature, slip and angle.
@@ -45,14 +46,16 @@ class Mpc:
         self._problems = Schedule(condense)
 
     def steer(self, situation: Situation) -> float:
-        parameters, model, motion, (leg, speeds, gear), place, heading_error, speed, _, steering, dt = situation
+        parameters, model, motion, (leg, speeds, gear), place, heading_error, speed, rate, _, steering, dt = situation
         problem, vehicle, calibration = self._problems.at(situation), parameters.vehicle, model.calibration
         stations = problem.ahead + place.station
         tightest = 1.05 / vehicle.turning_radius
         curvature = np.minimum(np.maximum(np.interp(stations, leg.stations, leg.curvature), -tightest), tightest)
         squared = np.interp(stations, leg.stations, speeds) ** 2
-        gained, lost = problem.ahead * (2 * parameters.limits.max_acceleration), problem.ahead * (-2 * parameters.limits.max_deceleration)
-        squared = np.minimum(np.maximum(squared, lost + motion.speed ** 2), gained + motion.speed ** 2)
+        gap = abs(motion.speed) - math.sqrt(squared.item(0))
+        if abs(gap) > 0.05 * speed:  # off the profile: carry on as now, until it is met
+            onward = np.maximum(problem.ahead * (2 * rate) + motion.speed ** 2, 0.0)
+            squared = np.minimum(squared, onward) if gap < 0 else np.maximum(squared, onward)
         acceleration = _SLOPE.dot(squared) * (gear / (2 * problem.spacing))
         if gear < 0:
             curvature = -curvature
@@ -74,7 +77,7 @@ class Mpc:
             low = np.repeat((-reach, -lock - steering), STEPS)
             high = np.repeat((reach, lock - steering), STEPS)
             moves = constrain(best, problem.root, low, high).tolist()
-        return steering + float(moves[0]) * min(dt / duration, 1.0)
+        return steering + float(moves[0]) * dt / duration
 
 
 _SLOPE = np.gradient(np.eye(STEPS + 1), axis=0)
@@ -84,6 +87,7 @@ def condense(situation: Situation, speed: float, settling: float) -> Problem:
     """Minimise the sum of error² + weight × (move - the path's own move)² over the horizon."""
     model, calibration = situation.model, situation.model.calibration
     spacing = (HORIZON * settling + abs(speed) * calibration.steering_time_constant) / STEPS
+    spacing = max(spacing, abs(speed) * situation.dt)
     duration = spacing / abs(speed)
     rates = np.zeros((10, 10))
     rates[:WHEEL, :COMMAND] = model.linear(speed) * duration
@@ -94,15 +98,16 @@ def condense(situation: Situation, speed: float, settling: float) -> Problem:
     rates[(CURVATURE, SLIP, WHEEL, COMMAND), (NEW_CURVATURE, NEW_SLIP, NEW_WHEEL, NEW_WHEEL)] = -1.0
     step = expm(rates)
 
-    # Row k: the error after k steps, by the starting deviation and by inputs held throughout.
-    rows = np.zeros((STEPS + 1, 10))
-    rows[0, ERROR] = 1.0
+    # Row k: the errors after k steps, by the starting deviation and by inputs held throughout.
+    rows = np.zeros((STEPS + 1, 2, 10))
+    rows[0, 0, ERROR] = 1.0
+    rows[0, 1, HEADING] = rows[0, 1, SLIP] = DAMPING * settling
     for k in range(STEPS):
         rows[k].dot(step, out=rows[k + 1])
-    pulses = np.zeros((4, STEPS + 1))
-    pulses[:, 1:] = (rows[1:, MOVE:] - rows[:-1, MOVE:]).T
-    by_move, *by_steady = pulses[:, _TOEPLITZ]
-    by_state = rows[1:, :MOVE]
+    pulses = np.zeros((4, 2, STEPS + 1))
+    pulses[:, :, 1:] = (rows[1:, :, MOVE:] - rows[:-1, :, MOVE:]).T
+    by_move, *by_steady = pulses[:, :, _TOEPLITZ].reshape(4, 2 * STEPS, STEPS)
+    by_state = rows[1:, :, :MOVE].swapaxes(0, 1).reshape(2 * STEPS, MOVE)
 
     weight = (settling ** 3 / (model.steering_length(speed) * spacing)) ** 2
     # The deviation starts as the state less the first steady state.

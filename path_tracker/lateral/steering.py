@@ -20,11 +20,15 @@ LAWS: dict[str, type[Law]] = {
     'mpc': Mpc, 'lqr': Lqr, 'stanley': Stanley, 'pure_pursuit': PurePursuit, 'blend': Blend,
 }
 HANDOVER = 0.5  # s over which a change of law or gain fades in
-T0 = 0.2
-TL = 0.5
-TD = 2.0
-L0 = 0.5
-TR = 0.4
+T0 = 0.085
+W1 = 0.5
+W2 = 1.0
+W3 = 2.0
+W4 = 1.0
+TL = 0.2
+TD = 1.2
+L0 = 0.4
+TR = 0.2
 
 
 class Steering:
@@ -32,6 +36,7 @@ class Steering:
         self.parameters, self.estimator = parameters, estimator
         self.law = LAWS[parameters.lateral.controller]()
         self.situation: Situation | None = None
+        self.period = 0.02
         self.failures = 0  # steps on which the law had no answer
         self._handover: float | None = 0.0  # None until the size of a change is known
 
@@ -40,7 +45,7 @@ class Steering:
             self.law = LAWS[parameters.lateral.controller]()
         self.parameters, self._handover = parameters, None
 
-    def look(self, track: Track, station: float, now: float, dt: float, drive: float) -> Situation:
+    def look(self, track: Track, station: float, now: float, dt: float, drive: float, acceleration: float) -> Situation:
         """Work out the situation in which the next command will act."""
         estimator, parameters = self.estimator, self.parameters
         model, motion = estimator.model, estimator.forecast(now)
@@ -49,9 +54,10 @@ class Steering:
         heading_error = math.remainder(facing - place.heading, math.tau)
         if abs(motion.steering_error) > 0.1:  # someone else is steering: do not wind up against them
             motion = motion._replace(steering_error=math.copysign(0.1, motion.steering_error))
+        self.period += 0.1 * (dt - self.period)
         speed = max(abs(motion.speed), min(abs(drive), 1.0), 0.1)
         settling = self._settling(speed, abs(place.error), abs(heading_error + motion.slip))
-        self.situation = Situation(parameters, model, motion, track, place, heading_error, speed,
+        self.situation = Situation(parameters, model, motion, track, place, heading_error, speed, track.gear * acceleration,
                                    settling, estimator.steering.latest, dt)
         return self.situation
 
@@ -63,13 +69,14 @@ class Steering:
         doubt = math.sqrt(abs(variance(kalman.DELAY) + variance(kalman.LAG)
                               + 2 * estimator.filter.covariance.item(kalman.DELAY, kalman.LAG)))
         response = calibration.steering_delay + calibration.steering_time_constant
-        time = max(T0 + speed * calibration.rear_slip * TL, TR * response) + TD * doubt
+        estimator_period = self.period
+        time = max(T0 + speed * calibration.rear_slip * TL, TR * response, 1.5 * estimator_period) + TD * doubt
         calm = math.hypot(L0 * vehicle.wheelbase, speed * time) / parameters.lateral.responsiveness
         # A large error must fade more slowly, to spare the lock, the grip and the steering rate.
         curvature = min(0.7 / vehicle.turning_radius, 0.5 * parameters.limits.max_lateral_acceleration / speed ** 2)
         sluggishness = estimator.model.steering_length(speed) * speed / vehicle.steering_rate
-        return max(calm, 0.8 * error, math.sqrt(0.5 * error / curvature), (error * sluggishness) ** (1 / 3),
-                   min(course_error, 0.5) / curvature, math.sqrt(2 * course_error * sluggishness))
+        return max(calm, 0.8 * error, math.sqrt(W1 * error / curvature), (W2 * error * sluggishness) ** (1 / 3),
+                   W4 * min(course_error, 0.5) / curvature, math.sqrt(W3 * course_error * sluggishness))
 
     def follow(self, situation: Situation) -> float:
         """Return the law's command, or pure pursuit's if the law has none."""

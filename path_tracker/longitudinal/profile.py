@@ -1,69 +1,122 @@
-"""The fastest speed that the limits allow at each point of a leg."""
+"""The fastest speed that the limits allow along a leg."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import math
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
+from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
-from path_tracker.numerics import GRAVITY, Array
-from path_tracker.parameters import Parameters
+from path_tracker.messages import Track
+from path_tracker.numerics import GRAVITY, Array, clamp
+from path_tracker.parameters import Limits, Parameters
 from path_tracker.path.leg import Leg
+from path_tracker.path.progress import Progress
 
 CORNERING_GRIP = 0.95  # share of the friction that a bend may take; the rest is for braking
-BRAKING = 0.95  # share of the braking limit that is planned; the rest is for catching up
-UNBOUNDED = 1e3  # m/s
+MARGIN = 0.95  # share of the acceleration and braking limits that is planned; the rest is for catching up
+STRIDE = 500  # samples driven between one profile and the next
 
 
-class Profile(NamedTuple):
-    ceiling: Array  # never to be exceeded: from here on, braking can meet every limit
-    target: Array | None  # what the preview asks for, beneath the ceiling
+class Profile:
+    """Speeds for a stretch of the leg that reaches past any braking distance.
+
+    That gives the same speeds as planning the whole leg, at a cost that does not depend on its
+    length. The stop at the end of the leg is left to the ramp, which knows the drive's lag.
+    """
+
+    def __init__(self, progress: Progress, parameters: Parameters, steering_lag: float, speed: float) -> None:
+        whole, limits, gear = progress.leg, parameters.limits, progress.gear
+        top = limits.max_speed if gear > 0 else min(limits.max_speed, limits.max_reverse_speed)
+        fastest = max(top, speed)
+        braking = min(limits.max_deceleration, 0.3 * limits.friction * GRAVITY) * MARGIN
+        sight = fastest * (fastest / (2 * braking) + limits.easing_time + 5) + parameters.speed.preview
+        here, ahead = whole.index(progress.station), math.ceil(sight / whole.spacing) + STRIDE // 2
+        first, end = max(here - STRIDE // 2, 0), here + STRIDE + ahead
+        leg = Leg(whole.table[:, first:end], whole.spacing)
+        road = progress.route.limits[progress.number][int(gear < 0), first:end]
+
+        cap = np.minimum(np.minimum(cornering_speed(leg, parameters), road),
+                         steering_speed(leg, parameters, steering_lag))
+        cap = np.minimum(np.maximum(cap, parameters.vehicle.min_speed), top)
+        self.ceiling = _drivable(cap, leg, limits)  # from here on, braking can meet every limit
+        self.target = self.ceiling  # what the preview asks for
+        if preview := round(parameters.speed.preview / leg.spacing):
+            lowest = minimum_filter1d(cap, preview + 1, mode='nearest', origin=-((preview + 1) // 2))
+            self.target = np.minimum(lowest, self.ceiling)
+        self.track = Track(leg, self.target, gear)
+        self.start, self.steering_lag = first * leg.spacing, steering_lag
+        self._whole, self._parameters = whole, parameters
+        self._span = (self.start + STRIDE // 4 * leg.spacing if first else -math.inf,
+                      (here + STRIDE) * leg.spacing if end <= whole.last else math.inf)
+
+    def serves(self, progress: Progress, parameters: Parameters, steering_lag: float) -> bool:
+        return (self._span[0] < progress.station < self._span[1] and progress.leg is self._whole
+                and progress.gear == self.track.gear and parameters is self._parameters
+                and abs(steering_lag - self.steering_lag) < 0.05 + 0.2 * steering_lag)
+
+    def read(self, speeds: Array, station: float) -> float:
+        leg = self.track.leg
+        position = clamp((station - self.start) / leg.spacing, 0.0, leg.last - 1e-6)
+        index = int(position)
+        before: float = speeds.item(index)
+        return before + (position - index) * (float(speeds.item(index + 1)) - before)
 
 
-def plan_speeds(leg: Leg, road: Array, gear: int, parameters: Parameters) -> Profile:
-    """Plan for everything but the stop at the leg's end, which depends on the drive's lag."""
-    limits = parameters.limits
-    curvature = np.maximum(np.abs(leg.curvature), 1e-9)
-    bends = np.minimum(cornering_speed(curvature, parameters), steering_speed(leg, parameters))
-    top = limits.max_speed if gear > 0 else min(limits.max_speed, limits.max_reverse_speed)
-    cap = np.minimum(np.minimum(bends, road), top)
-    cap = np.minimum(np.maximum(cap, parameters.vehicle.min_speed), top)
-    ceiling = _brake_into(cap, np.full(len(cap), BRAKING * limits.max_deceleration), leg.spacing)
-    spare = np.sqrt(np.maximum((limits.friction * GRAVITY) ** 2 - (ceiling ** 2 * curvature) ** 2, 0.0))
-    if spare.min() < limits.max_deceleration:
-        ceiling = _brake_into(cap, BRAKING * np.minimum(spare, limits.max_deceleration), leg.spacing)
-    ahead = round(parameters.speed.preview / leg.spacing)
-    target = minimum_filter1d(cap, ahead + 1, mode='nearest', origin=-((ahead + 1) // 2)) if ahead else None
-    return Profile(ceiling, target)
-
-
-def cornering_speed(curvature: Array, parameters: Parameters) -> Array:
+def cornering_speed(leg: Leg, parameters: Parameters) -> Array:
     """The crawl floor lifts the comfort limit, but never the friction limit."""
-    limits = parameters.limits
-    comfort = np.maximum(np.sqrt(limits.max_lateral_acceleration / curvature), parameters.speed.crawl)
-    speed: Array = np.minimum(comfort, np.sqrt(CORNERING_GRIP * limits.friction * GRAVITY / curvature))
+    limits, radius = parameters.limits, 1 / np.maximum(np.abs(leg.curvature), 1e-9)
+    comfort = np.maximum(np.sqrt(limits.max_lateral_acceleration * radius), parameters.speed.crawl)
+    speed: Array = np.minimum(comfort, np.sqrt(CORNERING_GRIP * limits.friction * GRAVITY * radius))
     return speed
 
 
-def steering_speed(leg: Leg, parameters: Parameters) -> Array:
-    """Leave the wheels time to make each change of angle within about a wheelbase of travel."""
+def steering_speed(leg: Leg, parameters: Parameters, lag: float) -> Array:
+    """Leave the steering time for each change of angle, spread over about a wheelbase.
+
+    The command has to lead the wheels by their lag, so v |angle'| + lag v² |angle''| <= rate.
+    """
     vehicle = parameters.vehicle
-    angle = np.arctan(vehicle.wheelbase * leg.curvature)
-    half = max(round(vehicle.wheelbase / 2 / leg.spacing), 1)
+    lock, half = vehicle.max_steering_angle, max(round(vehicle.wheelbase / 2 / leg.spacing), 1)
     half = min(half, leg.last)
-    padded = np.pad(np.clip(angle, -vehicle.max_steering_angle, vehicle.max_steering_angle), half, 'edge')
-    change = np.abs(padded[2 * half:] - padded[:-2 * half])
     span = max(2 * half * leg.spacing, vehicle.wheelbase / 2)
-    speed: Array = vehicle.steering_rate * span / np.maximum(change, 1e-9)
+    wanted = np.arctan(vehicle.wheelbase * leg.curvature)
+    angle = np.pad(np.clip(wanted, -lock, lock), 3 * half, 'edge')
+    slope = (angle[2 * half:] - angle[:-2 * half]) / span
+    bend = np.abs(slope[4 * half:] - slope[:-4 * half]) / (2 * span)
+    slope = np.abs(slope[2 * half:-2 * half]) + 1e-9
+    speed = 2 * vehicle.steering_rate / (slope + np.sqrt(slope * slope + 4 * lag * vehicle.steering_rate * bend))
     # Where the wheels run out of lock, go slowly enough to rejoin at once.
-    slow = 0.5 * np.sqrt(parameters.limits.max_lateral_acceleration * vehicle.turning_radius)
-    return np.where(np.abs(angle) > 1.02 * vehicle.max_steering_angle, np.minimum(speed, slow), speed)
+    slow = 0.5 * math.sqrt(parameters.limits.max_lateral_acceleration * vehicle.turning_radius)
+    return np.where(np.abs(wanted) > 1.02 * lock, np.minimum(speed, slow), speed)
 
 
-def _brake_into(cap: Array, braking: Array, spacing: float) -> Array:
-    """Return the largest v below the cap with v[i]² <= v[i + 1]² + 2 × braking[i] × spacing."""
-    energy = np.append(0.0, np.cumsum(2 * spacing * braking[:-1]))
-    squared = np.minimum.accumulate((cap ** 2 + energy)[::-1])[::-1] - energy
+def _drivable(cap: Array, leg: Leg, limits: Limits) -> Array:
+    """Lower the cap until acceleration, braking, the friction circle and jerk all allow it."""
+    if np.ptp(cap) < 1e-6:
+        return cap
+    speed = _reachable(cap, np.full(len(cap), np.inf), limits, leg.spacing)
+    spare = np.sqrt(np.maximum((limits.friction * GRAVITY) ** 2 - (speed ** 2 * leg.curvature) ** 2, 0.0))
+    if spare.min() < max(limits.max_acceleration, limits.max_deceleration):
+        speed = _reachable(cap, spare, limits, leg.spacing)
+    return _limit_jerk(speed, leg.spacing, limits.easing_time)
+
+
+def _reachable(cap: Array, spare: Array, limits: Limits, spacing: float) -> Array:
+    """Return the highest speeds below the cap that the drive, the brakes and the spare grip allow."""
+    gained = np.cumsum(np.minimum(spare, limits.max_acceleration)) * (2 * spacing * MARGIN)
+    lost = np.cumsum(np.minimum(spare, limits.max_deceleration)) * (2 * spacing * MARGIN)
+    squared = np.minimum.accumulate(cap ** 2 - gained) + gained
+    squared = np.minimum.accumulate((squared + lost)[::-1])[::-1] - lost
     speed: Array = np.minimum(np.sqrt(np.maximum(squared, 0.0)), cap)
     return speed
+
+
+def _limit_jerk(speed: Array, spacing: float, window: float) -> Array:
+    """Average the speed over a time window. Taking the window's minimum first keeps it underneath."""
+    time = np.cumsum(spacing / np.maximum(speed, 0.05))
+    tick = max(window / 8, time[-1] / (8 * len(speed) + 1000))
+    ticks, size = np.arange(time[0], time[-1] + tick, tick), 2 * round(window / tick / 2) + 1
+    lowest = minimum_filter1d(np.interp(ticks, time, speed), size, mode='nearest')
+    eased: Array = np.minimum(np.interp(time, ticks, uniform_filter1d(lowest, size, mode='nearest')), speed)
+    return eased

@@ -6,10 +6,10 @@ import math
 
 from path_tracker.longitudinal.profile import Profile
 from path_tracker.messages import Report
-from path_tracker.numerics import GRAVITY, Array, clamp
+from path_tracker.numerics import GRAVITY, clamp
 from path_tracker.parameters import Parameters
 
-NEAR = 0.1  # s; a limit is met this long before its place
+URGENT = 0.1  # s in which to get back under the ceiling
 LANDING = 0.9  # share of the braking limit that is planned for a stop
 
 
@@ -27,66 +27,59 @@ class Ramp:
         self.acceleration = 0.0
 
     def brake(self, parameters: Parameters, dt: float) -> None:
-        braking = parameters.limits.max_deceleration
-        self.command = self.speed = max(self.command - braking * dt, 0.0)
-        if self.command <= parameters.vehicle.min_speed:
-            self.command = self.speed = 0.0
-        self.acceleration, self.limit = -braking if self.command else 0.0, 0.0
+        self.command = parameters.braked(self.command, dt)
+        self.acceleration = -parameters.limits.max_deceleration if self.command else 0.0
+        self.limit = 0.0
 
-    def follow(self, parameters: Parameters, report: Report, profile: Profile, spacing: float,
-               station: float, outside: float, room: float, dt: float) -> None:
-        """`station` is where the command takes effect. A zero command would leave `room` to the stop."""
+    def follow(self, parameters: Parameters, report: Report, profile: Profile, station: float,
+               outside: float, dt: float) -> float:
+        """Return the command that follows the profile. `station` is where it will take effect."""
         limits, dead_band = parameters.limits, parameters.vehicle.min_speed
-        braking, gain = limits.max_deceleration, report.speed_gain
-        measured = abs(report.speed_ahead)
         lateral = report.speed * report.speed * report.curvature
         spare = math.sqrt(max((limits.friction * GRAVITY) ** 2 - lateral * lateral, 0.01))
-        wanted, needed = self._wanted(parameters, profile, spacing, station, outside)
+        wanted, most = self._aim(parameters, profile, station, outside, max(dt, URGENT))
         jerk = limits.jerk * dt
-        acceleration = min(clamp(wanted, self.acceleration - jerk, self.acceleration + jerk), needed)
-        acceleration = clamp(acceleration, -braking, min(limits.max_acceleration, spare))
+        acceleration = min(clamp(wanted, self.acceleration - jerk, self.acceleration + jerk), most)
+        acceleration = clamp(acceleration, -limits.max_deceleration, min(limits.max_acceleration, spare))
         # A vehicle that is held back must not be owed the difference when it is let go.
-        furthest = 1.25 * measured + dead_band + limits.max_acceleration * (
+        furthest = 1.25 * abs(report.speed_ahead) + dead_band + limits.max_acceleration * (
             dt + 0.1 + report.speed_lag - report.sure_speed_lag)
-        speed = clamp(self.speed + acceleration * dt, 0.0, furthest)
-        lead = report.sure_speed_lag * acceleration
-        command = max(min(speed + lead, max(self.limit, speed)), 0.0) / gain
-        command = min(max(command, dead_band), max(limits.max_speed, self.command - braking * dt))
+        self.speed = clamp(self.speed + acceleration * dt, 0.0, furthest)
+        self.acceleration = acceleration
+        command = (self.speed + report.sure_speed_lag * acceleration) / report.speed_gain
+        top = min(limits.max_speed if profile.track.gear > 0 else min(limits.max_speed, limits.max_reverse_speed), outside)
+        return min(max(command, dead_band), max(top, self.command - limits.max_deceleration * dt, dead_band))
 
-        # Coasting distance grows at the commanded speed, so this ramp puts it on the mark.
-        easing = LANDING * braking * dt / 2
-        landing = (math.sqrt(2 * LANDING * braking * max(room, 0.0) + easing * easing) - easing) / gain
-        if landing < command:
-            command = max(landing, min(self.command - braking * dt, command))
-            if room > dead_band * dt / 2:
-                command = max(command, dead_band)
-            elif command <= dead_band:
+    def land(self, parameters: Parameters, report: Report, command: float, room: float, dt: float) -> None:
+        """Take that command, unless a stop is due. A zero command would leave `room` before it.
+
+        The place where the vehicle would coast to rest moves at the commanded speed, whatever the
+        lag. So a command of sqrt(2 × braking × room) brings that place onto the mark.
+        """
+        braking, dead_band = parameters.limits.max_deceleration, parameters.vehicle.min_speed
+        step = LANDING * braking * dt / 2
+        landing = (math.sqrt(2 * LANDING * braking * max(room, 0.0) + step * step) - step) / report.speed_gain
+        if max(landing, dead_band) < command or room <= max(dead_band, step) * dt / 2:
+            command = min(command, max(landing, dead_band, self.command - braking * dt))
+            if room <= max(dead_band, step) * dt / 2 and command <= dead_band:
                 command = 0.0
-            acceleration = clamp((gain * command - measured) / report.speed_lag, -braking, acceleration if acceleration > 0 else 0.0)
-            speed = min(speed, max(measured + acceleration * dt, 0.0))
-        self.speed, self.acceleration, self.command = speed, acceleration, command
+            measured = abs(report.speed_ahead)
+            self.acceleration = clamp((report.speed_gain * command - measured) / report.speed_lag, -braking, self.acceleration)
+            self.speed = min(self.speed, measured)
+        self.command = command
 
-    def _wanted(self, parameters: Parameters, profile: Profile, spacing: float, station: float,
-                outside: float) -> tuple[float, float]:
+    def _aim(self, parameters: Parameters, profile: Profile, station: float, outside: float,
+             urgent: float) -> tuple[float, float]:
         """Return the acceleration that meets the limits smoothly, and the most that meets them at all."""
-        limits, shaping, speed = parameters.limits, parameters.speed, self.speed
-        far = max((limits.max_acceleration + limits.max_deceleration) / limits.jerk, 2 * NEAR)
-        here = _read(profile.ceiling, (station + NEAR * speed) / spacing)
-        near = _read(profile.ceiling, (station + 2 * NEAR * speed) / spacing)
-        ahead = _read(profile.ceiling, (station + (NEAR + far) * speed) / spacing)
-        self.limit = target = min(here, outside)
-        needed = (min(here, near) - speed) / NEAR
-        wanted = (min(ahead, outside) - speed) / far
-        if profile.target is not None:
-            target = min(target, _read(profile.target, station / spacing))
-        rate = shaping.ease_up if target > speed else shaping.ease_down if target < self.limit else 0.0
-        if rate or target < self.limit:
-            wanted = min(wanted, (target - speed) * min(rate or 1 / far, 1 / far))
-        return min(wanted, needed), needed if speed > 0.98 * here else math.inf
-
-
-def _read(table: Array, position: float) -> float:
-    position = clamp(position, 0.0, len(table) - 1.000001)
-    index = int(position)
-    before: float = table.item(index)
-    return before + (position - index) * (float(table.item(index + 1)) - before)
+        shaping, speed = parameters.speed, self.speed
+        easing = max(parameters.limits.easing_time, urgent)
+        ceiling = profile.read(profile.ceiling, station)
+        slope = (profile.read(profile.ceiling, station + urgent / 2 * speed) - ceiling) * 2 / urgent
+        self.limit = target = min(ceiling, outside)
+        wanted = min(slope + (ceiling - speed) / easing, (outside - speed) / easing)
+        if shaping.preview:
+            target = min(target, profile.read(profile.target, station))
+        if target > speed and shaping.ease_up or target < self.limit:
+            rate = shaping.ease_up if target > speed else shaping.ease_down
+            wanted = min(wanted, (target - speed) * min(rate or math.inf, 1 / easing))
+        return wanted, slope + (ceiling - speed) / urgent

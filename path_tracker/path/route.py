@@ -10,7 +10,7 @@ import numpy as np
 
 from path_tracker.errors import InputError
 from path_tracker.numerics import Array, runs
-from path_tracker.parameters import Vehicle
+from path_tracker.parameters import Parameters, Vehicle
 from path_tracker.path import loops
 from path_tracker.path.cleaning import Vertices, clean
 from path_tracker.path.corners import round_corners
@@ -28,6 +28,7 @@ class Route:
 
     path: Path
     digest: str
+    shape: tuple[float, float, bool]  # of the parameters that it was made for
     legs: list[Leg] = field(default_factory=list)
     limits: list[Array] = field(default_factory=list)  # for each leg, 2 x N: forwards, in reverse
     gear: int = 0  # of the first leg: 1 forwards, -1 in reverse, 0 if the orientations do not say
@@ -49,10 +50,11 @@ class Route:
         return [f'the path is tighter than the vehicle can turn at {where}{more}']
 
 
-def build_route(path: Path, vehicle: Vehicle, loop: bool) -> Route:
+def build_route(path: Path, parameters: Parameters) -> Route:
+    vehicle, loop = parameters.vehicle, parameters.path.loop
     path.check()
     if len(path) < 2:
-        return Route(path, path.digest())
+        return Route(path, path.digest(), parameters.shape)
     points = path.xy[:, 0] + 1j * path.xy[:, 1]
     origin, cleaned = complex(points[0]), Counter[str]()
     pieces = clean(points - origin, path.speed, vehicle, cleaned)
@@ -77,7 +79,7 @@ def build_route(path: Path, vehicle: Vehicle, loop: bool) -> Route:
              for first, end in runs(np.abs(leg.curvature) * vehicle.turning_radius > 1.02)
              if first * leg.spacing < wrap]
     limits = [table[4:] for table, _ in tables]
-    return Route(path, path.digest(), legs, limits, gear, lap, wrap, +cleaned, tight)
+    return Route(path, path.digest(), parameters.shape, legs, limits, gear, lap, wrap, +cleaned, tight)
 
 
 def _first_gear(path: Path, pieces: list[Vertices]) -> int:

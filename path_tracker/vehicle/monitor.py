@@ -5,11 +5,9 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from path_tracker.messages import State
+from path_tracker.messages import NO_ODOMETRY, State
 from path_tracker.numerics import clamp
 from path_tracker.parameters import Parameters
-
-NO_ODOMETRY = 'waiting for odometry'
 
 
 class Monitor:

@@ -1,0 +1,122 @@
+"""Close the loop between a tracker and the plant."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from path_tracker import schema
+from path_tracker.errors import InputError
+from path_tracker.messages import Command, State, Status
+from path_tracker.numerics import Array
+from path_tracker.path.route import Route
+from path_tracker.path.waypoints import Path
+from path_tracker.simulation.plant import Plant
+from path_tracker.simulation.settings import Settings, for_controllers
+from path_tracker.tracker import Tracker
+
+GIVE_UP = 3.0  # s at rest without tracking
+
+
+class Sample(NamedTuple):
+    """The truth at one step. In a `Run`, each field is an array over the steps."""
+
+    time: Any
+    x: Any
+    y: Any
+    speed: Any
+    servo: Any
+    lateral_acceleration: Any
+    error: Any  # from the smoothed path
+    course_error: Any
+    curvature: Any  # of the path
+    distance: Any  # along the path
+    speed_command: Any
+    steering_command: Any
+
+
+@dataclass(frozen=True)
+class Run:
+    route: Route
+    log: Sample
+    finished: bool
+    reason: str  # why not
+    notes: list[str]
+    estimates: dict[str, tuple[float, float]]
+
+
+def starting_pose(route: Route) -> tuple[float, float, float]:
+    """Return where to put a vehicle so that it can drive the route."""
+    if not route.legs:
+        raise InputError('the path has fewer than two distinct points')
+    x, y, heading = route.legs[0].pose_at(0.0)
+    return x, y, heading + (math.pi if route.gear < 0 else 0.0)
+
+
+class Simulation:
+    """A tracker and a plant at the start of a path. Either may be changed between steps."""
+
+    def __init__(self, path: Path, values: Mapping[str, Any]) -> None:
+        self.plant = Plant(schema.build(Settings, values))
+        self.tracker = Tracker({**for_controllers(values), 'start_enabled': True})
+        self.tracker.set_path(path)
+        assert self.tracker.longitudinal.mission.route is not None
+        self.route = self.tracker.longitudinal.mission.route
+        self.plant.reset(*starting_pose(self.route))
+        self.sensor: Callable[[State], State | None] = lambda state: state  # may be replaced
+        self.command = Command(0.0, 0.0, 0.0, Status.WAITING)
+        self.notes: list[str] = []
+        self.distance = 0.0
+        self._samples: list[Sample] = []
+
+    def step(self) -> Command:
+        plant = self.plant
+        self.command = command = self.tracker.step(self.sensor(plant.sense()), plant.time)
+        self.notes += command.notes
+        self._record(command)
+        if command.pedals:
+            plant.press(command.pedals)
+        else:
+            plant.command(command.steering_angle, command.speed)
+        plant.advance(1 / plant.settings.simulator.rate)
+        return command
+
+    def _record(self, command: Command) -> None:
+        plant, progress = self.plant, self.tracker.longitudinal.mission.progress
+        error = course_error = curvature = 0.0
+        if progress:
+            _, error, heading, curvature = progress.leg.locate(plant.x, plant.y, progress.station)
+            course_error = math.remainder(plant.course - heading + (progress.gear < 0) * math.pi, math.tau)
+            self.distance += (abs(plant.speed) * math.cos(course_error) / plant.settings.simulator.rate
+                              / max(1 - curvature * error, 0.5))
+        self._samples.append(Sample(
+            plant.time, plant.x, plant.y, plant.speed, plant.servo, plant.lateral_acceleration, error,
+            course_error, curvature, self.distance, command.speed, command.steering_angle))
+
+    def run(self, laps: float = 1.0, show: Callable[[float], None] | None = None) -> Run:
+        """Drive to the goal, or round a loop. `show` is told the share done, once a simulated second."""
+        plant, length = self.plant, self.route.length * (laps if self.route.lap else 1.0)
+        active = shown = plant.time
+        reason = ''
+        while not reason:
+            command = self.step()
+            if self.distance >= length if self.route.lap else command.status is Status.ARRIVED and abs(plant.speed) < 0.005:
+                break
+            if command.status is Status.TRACKING or abs(plant.speed) > 0.05 and command.speed:
+                active = plant.time
+            if plant.time > active + GIVE_UP + 5 * plant.settings.simulator.speed_time_constant:
+                reason = command.reason or 'the vehicle does not come to rest'
+            elif plant.time > 120 + 100 * self.distance:
+                reason = 'the vehicle is too slow to get anywhere'
+            if show and plant.time > shown + 1:
+                shown = plant.time
+                show(min(self.distance / length, 1.0))
+        return Run(self.route, self.log(), not reason, reason, self.notes, self.tracker.estimates)
+
+    def log(self) -> Sample:
+        columns: Array = np.array(self._samples).T
+        return Sample(*columns)
