@@ -21,6 +21,8 @@ class Status(str, Enum):
         return self.value
 
 
+Estimates = dict[str, tuple[float, float]]  # value and standard deviation, by parameter name
+
 NO_ODOMETRY = 'waiting for odometry'
 
 
@@ -80,6 +82,7 @@ class Report(NamedTuple):
     sure_speed_lag: float = 0.0  # the lag is at least this, so it is safe to lead by it
     speed_gain: float = 1.0
     steering_lag: float = 0.0  # it is unlikely to be more
+    slip_doubt: float = 0.0  # standard deviation of the rear slip per lateral acceleration
     wheels_set: int = -1  # the `Plan.departure` for which the wheels are ready
 
 

@@ -119,6 +119,8 @@ class Lateral:
 
 @dataclass(frozen=True)
 class Mpc:
+    horizon: float = number(5.0, 3, 12, '', 'In settling distances. Lag and steering rate add to it.')
+    damping: float = number(1.6, 0, 5, '', 'Weight of the course error, in settling distances.')
     smoothing: float = number(
         0.0, 0, 1, '', "How far to trade accuracy for a lower steering rate in the path's own bends.")
 

@@ -10,7 +10,7 @@ from path_tracker import schema
 from path_tracker.errors import InputError
 from path_tracker.lateral.controller import LateralController
 from path_tracker.longitudinal.controller import LongitudinalController
-from path_tracker.messages import Command, State
+from path_tracker.messages import Command, Estimates, State
 from path_tracker.parameters import Parameters
 from path_tracker.path.waypoints import Path
 
@@ -66,6 +66,6 @@ class Tracker:
         return command
 
     @property
-    def estimates(self) -> dict[str, tuple[float, float]]:
+    def estimates(self) -> Estimates:
         """The value and standard deviation of each learned parameter, by the name that starts it."""
         return self.lateral.estimator.estimates()

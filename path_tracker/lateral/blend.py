@@ -8,6 +8,8 @@ from path_tracker.lateral.law import Situation, View
 from path_tracker.numerics import clamp
 from path_tracker.parameters import Blend as Settings
 
+LOOKAHEAD = 4.0  # settling distances
+
 
 class Blend:
     def steer(self, situation: Situation) -> float:
@@ -21,7 +23,7 @@ def blend(view: View, settings: Settings, full_lock: float) -> float:
     here = view.leg.pose_at(view.station)
     span = settings.bend_span or view.wheelbase
     bend = min(3 * abs(view.leg.pose_at(view.station + span)[2] - here[2]), 1.0)
-    distance = (view.lookahead(settings.min_lookahead, settings.lookahead_time, BL)
+    distance = (view.lookahead(settings.min_lookahead, settings.lookahead_time, LOOKAHEAD)
                 * _lerp(1.0, settings.bend_lookahead, bend))
     target = view.leg.pose_at(view.station + distance)
     weight = _lerp(settings.straight_heading_weight, settings.bend_heading_weight, bend)
@@ -32,10 +34,10 @@ def blend(view: View, settings: Settings, full_lock: float) -> float:
 
     # The automatic gains damp the error as a second-order system, with pursuit's share counted in.
     yaw_gain = (full_lock / settings.full_lock_error if settings.full_lock_error
-                else BL2 * view.wheelbase / view.settling)
+                else 0.5 * view.wheelbase / view.settling)
     error_gain = settings.cross_track_gain
     if error_gain is None:
-        error_gain = max(yaw_gain / (BL3 * view.settling) - yaw_gain * (1 - weight) / distance, 0.0) / full_lock
+        error_gain = max(yaw_gain / (4 * view.settling) - yaw_gain * (1 - weight) / distance, 0.0) / full_lock
     return full_lock * clamp(steady + yaw_gain * command / full_lock - error_gain * view.error, -1.0, 1.0)
 
 
@@ -47,8 +49,3 @@ def _yaw_command(pose: tuple[float, float, float], target: tuple[float, float, f
 
 def _lerp(start: float, end: float, share: float) -> float:
     return start + share * (end - start)
-
-
-BL = 4.0
-BL2 = 0.9
-BL3 = 2.5

@@ -42,7 +42,7 @@ class LateralController:
             estimator.restart_clock()
             monitor.restart_clock()
         if state is not None:
-            moving = min(abs(estimator.motion.speed), abs(estimator.drive.latest)) > 0.2
+            moving = min(abs(estimator.filter.motion.speed), abs(estimator.drive.latest)) > 0.2
             if news := monitor.screen(state, self.clock.now, self.parameters, moving):
                 estimator.update(news)
         self.fault = fault or monitor.fault(self.clock.now, self.parameters)
@@ -52,13 +52,13 @@ class LateralController:
         estimator, now = self.estimator, self.clock.now
         if estimator.time == -math.inf:
             return Report(now, self.fault)
-        motion, calibration = estimator.motion, estimator.model.calibration
+        motion, calibration = estimator.filter.motion, estimator.model.calibration
         travel, speed = estimator.forecast_drive(now + lateness)
         lag = calibration.speed_time_constant
-        sure_lag = max(lag - math.sqrt(abs(estimator.filter.variance(kalman.SPEED_LAG))), 0.0)
+        sure_lag = max(lag - estimator.filter.deviation(kalman.SPEED_LAG), 0.0)
         return Report(now, self.fault, True, motion.x, motion.y, motion.yaw, motion.speed,
                       motion.curvature, math.sqrt(estimator.across.variance), travel, speed, lag, sure_lag,
-                      calibration.speed_gain, calibration.steering_time_constant + math.sqrt(abs(estimator.filter.variance(kalman.LAG))), self._wheels_set)
+                      calibration.speed_gain, calibration.steering_time_constant + estimator.filter.deviation(kalman.LAG), estimator.filter.deviation(kalman.REAR_SLIP) * self.parameters.learning.enabled, self._wheels_set)
 
     def command(self, plan: Plan, lost: str = '') -> Command:
         """Carry out a plan. If `lost` says why it is out of date, brake along its path instead."""
@@ -81,13 +81,13 @@ class LateralController:
             notes, estimator.notes = tuple(estimator.notes), []
         pedals = None
         if parameters.output.type == 'pedals':
-            measured = None if self.monitor.fault(self.clock.now, parameters) else estimator.motion.speed
+            measured = None if self.monitor.fault(self.clock.now, parameters) else estimator.filter.motion.speed
             pedals = self._pedals.update(parameters, steering, speed, acceleration, measured, dt)
         return Command(steering, speed, acceleration, status, reason, error, heading_error, pedals, notes)
 
     def _steer(self, plan: Plan, track: Track, speed: float, dt: float) -> tuple[float, float, float]:
         estimator, steering = self.estimator, self.steering
-        motion, near = estimator.motion, plan.station
+        motion, near = estimator.filter.motion, plan.station
         if self._followed and self._followed[0] is plan:
             near = self._followed[1]
         place = track.leg.locate(motion.x, motion.y, near)

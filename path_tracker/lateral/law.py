@@ -66,13 +66,12 @@ class Situation(NamedTuple):
         """Look past the lags of the servo and the tyres, and take the course for the heading."""
         motion, place, calibration = self.motion, self.place, self.model.calibration
         speed, leg = abs(motion.speed), self.track.leg
-        # The rear axle's course lags a slow change of steering by this much. It turns the wrong
-        # way at first, but over a whole turn-in that cancels.
-        tyres = (speed * (calibration.rear_slip * 2 + calibration.understeer)
+        tyres = (speed * (2 * calibration.rear_slip + calibration.understeer)
                  * self.model.vehicle.wheelbase / self.model.steering_length(speed))
         ahead = speed * (calibration.steering_time_constant + tyres + self.dt / 2)
         course = self.heading_error + motion.slip
-        return View(leg, place.station + ahead, place.error + ahead * math.sin(course), course,
+        turning = self.track.gear * motion.curvature - place.curvature
+        return View(leg, place.station + ahead, place.error + ahead * math.sin(course), course + ahead * turning,
                     leg.curvature_at(place.station + ahead), self.speed,
                     self.model.vehicle.wheelbase, self.settling)
 
@@ -95,17 +94,20 @@ class Schedule(Generic[Design]):
 
     def __init__(self, design: Callable[[Situation, float, float], Design]) -> None:
         self._design = design
-        self._kept: tuple[Design, Parameters, float, float] | None = None
+        self._kept: tuple[Design, Parameters, float, float, float] | None = None
         self._age = 0.0
 
     def at(self, situation: Situation) -> Design:
         speed, settling = situation.track.gear * situation.speed, situation.settling
+        calibration = situation.model.calibration
+        lag = calibration.steering_time_constant + 2 * calibration.rear_slip * situation.speed
         self._age += situation.dt
         if self._kept:
-            design, parameters, old_speed, old_settling = self._kept
+            design, parameters, old_speed, old_settling, old_lag = self._kept
             if (parameters is situation.parameters and self._age < 0.5
-                    and 0.94 < speed / old_speed < 1.06 and 0.9 < settling / old_settling < 1.1):
+                    and 0.94 < speed / old_speed < 1.06 and 0.9 < settling / old_settling < 1.1
+                    and 0.93 < lag / old_lag < 1.07):
                 return design
         design = self._design(situation, speed, settling)
-        self._kept, self._age = (design, situation.parameters, speed, settling), 0.0
+        self._kept, self._age = (design, situation.parameters, speed, settling, lag), 0.0
         return design

@@ -39,7 +39,7 @@ def gains(model: Model, speed: float, settling: float, settings: Settings) -> li
     to_errors = np.array([[1, 0, 0, 0], rates[0, :4], [0, 1, 0, 0], rates[1, :4]])
     a = to_errors @ rates[:, :4] @ np.linalg.inv(to_errors)
     b = to_errors @ rates[:, 4:]
-    error_weight = settings.error_weight or (model.steering_length(speed) / (LQ * settling) ** 2) ** 2
+    error_weight = settings.error_weight or (model.steering_length(speed) / (3 * settling) ** 2) ** 2
     q = np.diag([error_weight, settings.error_rate_weight, settings.heading_weight,
                  settings.heading_rate_weight])
     try:
@@ -48,6 +48,3 @@ def gains(model: Model, speed: float, settling: float, settings: Settings) -> li
         raise SolveError(str(error)) from error
     result: list[float] = ((b.T @ cost)[0] / settings.steering_weight).tolist()
     return result
-
-
-LQ = 1.8

@@ -7,6 +7,8 @@ import math
 from path_tracker.lateral.law import Situation, View
 from path_tracker.parameters import PurePursuit as Settings
 
+LOOKAHEAD = 2.6  # settling distances
+
 
 class PurePursuit:
     def steer(self, situation: Situation) -> float:
@@ -15,7 +17,7 @@ class PurePursuit:
 
 def pure_pursuit(view: View, settings: Settings) -> float:
     """steering = atan(2 L sin(bearing) / distance)"""
-    distance = view.lookahead(settings.min_lookahead, settings.lookahead_time, PP)
+    distance = view.lookahead(settings.min_lookahead, settings.lookahead_time, LOOKAHEAD)
     x, y, yaw = view.pose()
     station = view.station + math.sqrt(max(distance ** 2 - view.error ** 2, distance ** 2 / 4))
     target_x, target_y, _ = view.leg.pose_at(station)
@@ -24,6 +26,3 @@ def pure_pursuit(view: View, settings: Settings) -> float:
     target_x, target_y, _ = view.leg.pose_at(station)
     bearing = math.atan2(target_y - y, target_x - x) - yaw
     return math.atan2(2 * view.wheelbase * math.sin(bearing), math.hypot(target_x - x, target_y - y))
-
-
-PP = 2.0

@@ -22,13 +22,10 @@ def stanley(view: View, settings: Settings) -> float:
     bend = math.atan(view.wheelbase * view.curvature)
     front_error = view.error + view.wheelbase * math.sin(view.heading_error)
     heading_gain, gain = settings.heading_gain, settings.gain
+    # The automatic gains make the error a slightly overdamped second-order system.
     if heading_gain is None:
-        heading_gain = min(1.0, ST * view.wheelbase / view.settling)
+        heading_gain = min(1.0, 0.5 * view.wheelbase / view.settling)
     if gain is None:
-        gain = heading_gain * view.speed / (ST2 * view.settling)
+        gain = heading_gain * view.speed / (5 * view.settling)
     return (bend - heading_gain * view.heading_error
             - math.atan2(gain * front_error, view.speed + settings.softening))
-
-
-ST = 0.9
-ST2 = 3.0

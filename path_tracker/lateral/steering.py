@@ -13,22 +13,12 @@ from path_tracker.lateral.stanley import Stanley
 from path_tracker.messages import Track
 from path_tracker.numerics import clamp
 from path_tracker.parameters import Parameters
-from path_tracker.vehicle import kalman
 from path_tracker.vehicle.estimator import Estimator
 
 LAWS: dict[str, type[Law]] = {
     'mpc': Mpc, 'lqr': Lqr, 'stanley': Stanley, 'pure_pursuit': PurePursuit, 'blend': Blend,
 }
 HANDOVER = 0.5  # s over which a change of law or gain fades in
-T0 = 0.085
-W1 = 0.5
-W2 = 1.0
-W3 = 2.0
-W4 = 1.0
-TL = 0.2
-TD = 1.2
-L0 = 0.4
-TR = 0.2
 
 
 class Steering:
@@ -52,8 +42,6 @@ class Steering:
         place = track.leg.locate(motion.x, motion.y, station + abs(motion.speed) * model.calibration.steering_delay)
         facing = motion.yaw + model.calibration.heading_offset + (0.0 if track.gear > 0 else math.pi)
         heading_error = math.remainder(facing - place.heading, math.tau)
-        if abs(motion.steering_error) > 0.1:  # someone else is steering: do not wind up against them
-            motion = motion._replace(steering_error=math.copysign(0.1, motion.steering_error))
         self.period += 0.1 * (dt - self.period)
         speed = max(abs(motion.speed), min(abs(drive), 1.0), 0.1)
         settling = self._settling(speed, abs(place.error), abs(heading_error + motion.slip))
@@ -65,18 +53,16 @@ class Steering:
         """Return the distance over which to remove an error: as short as is calm and feasible."""
         parameters, estimator = self.parameters, self.estimator
         vehicle, calibration = parameters.vehicle, estimator.model.calibration
-        variance = estimator.filter.variance
-        doubt = math.sqrt(abs(variance(kalman.DELAY) + variance(kalman.LAG)
-                              + 2 * estimator.filter.covariance.item(kalman.DELAY, kalman.LAG)))
-        response = calibration.steering_delay + calibration.steering_time_constant
-        estimator_period = self.period
-        time = max(T0 + speed * calibration.rear_slip * TL, TR * response, 1.5 * estimator_period) + TD * doubt
-        calm = math.hypot(L0 * vehicle.wheelbase, speed * time) / parameters.lateral.responsiveness
+        # Soft tyres, slow steering, slow odometry and doubt about the timing each call for more time.
+        time = 0.9 * estimator.filter.timing_doubt() + max(
+            0.07 + 0.2 * speed * calibration.rear_slip,
+            0.2 * (calibration.steering_delay + calibration.steering_time_constant), 1.5 * self.period)
+        calm = math.hypot(0.5 * vehicle.wheelbase, speed * time) / parameters.lateral.responsiveness
         # A large error must fade more slowly, to spare the lock, the grip and the steering rate.
         curvature = min(0.7 / vehicle.turning_radius, 0.5 * parameters.limits.max_lateral_acceleration / speed ** 2)
         sluggishness = estimator.model.steering_length(speed) * speed / vehicle.steering_rate
-        return max(calm, 0.8 * error, math.sqrt(W1 * error / curvature), (W2 * error * sluggishness) ** (1 / 3),
-                   W4 * min(course_error, 0.5) / curvature, math.sqrt(W3 * course_error * sluggishness))
+        return max(calm, 0.8 * error, math.sqrt(0.25 * error / curvature), (error * sluggishness) ** (1 / 3),
+                   0.5 * min(course_error, 0.5) / curvature, math.sqrt(2 * course_error * sluggishness))
 
     def follow(self, situation: Situation) -> float:
         """Return the law's command, or pure pursuit's if the law has none."""
@@ -96,8 +82,7 @@ class Steering:
 
     def set_wheels(self, situation: Situation) -> float:
         """Return the command with which to pull away from rest."""
-        place = situation.place
-        curvature = situation.track.leg.curvature_at(max(place.station, 0.0) + 0.1 * situation.model.vehicle.wheelbase)
+        curvature = situation.track.leg.curvature_at(max(situation.place.station, 0.0) + 0.1 * situation.model.vehicle.wheelbase)
         self._handover = 0.0
         return situation.command_for(math.atan(situation.model.vehicle.wheelbase * curvature))
 

@@ -77,8 +77,8 @@ class LongitudinalController:
         before = progress.station
         place = progress.follow(report.x, report.y)
         self._error = abs(place.error)
-        if not (self._profile and self._profile.serves(progress, parameters, report.steering_lag)):
-            self._profile = Profile(progress, parameters, report.steering_lag, abs(report.speed))
+        if not (self._profile and self._profile.serves(progress, parameters, report)):
+            self._profile = Profile(progress, parameters, report)
         if not self._following:
             supervisor.forget_progress()
             if not mission.must_join and not mission.halted and not mission.arrived and self._error > parameters.max_join_distance:

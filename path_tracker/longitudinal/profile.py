@@ -7,7 +7,7 @@ import math
 import numpy as np
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
-from path_tracker.messages import Track
+from path_tracker.messages import Report, Track
 from path_tracker.numerics import GRAVITY, Array, clamp
 from path_tracker.parameters import Limits, Parameters
 from path_tracker.path.leg import Leg
@@ -15,6 +15,7 @@ from path_tracker.path.progress import Progress
 
 CORNERING_GRIP = 0.95  # share of the friction that a bend may take; the rest is for braking
 MARGIN = 0.95  # share of the acceleration and braking limits that is planned; the rest is for catching up
+UNKNOWN_SLIP = 0.02  # rad of doubt about the slip angle that a bend may bring
 STRIDE = 500  # samples driven between one profile and the next
 
 
@@ -25,10 +26,11 @@ class Profile:
     length. The stop at the end of the leg is left to the ramp, which knows the drive's lag.
     """
 
-    def __init__(self, progress: Progress, parameters: Parameters, steering_lag: float, speed: float) -> None:
+    def __init__(self, progress: Progress, parameters: Parameters, report: Report) -> None:
         whole, limits, gear = progress.leg, parameters.limits, progress.gear
         top = limits.max_speed if gear > 0 else min(limits.max_speed, limits.max_reverse_speed)
-        fastest = max(top, speed)
+        fastest = max(top, abs(report.speed))
+        steering_lag, self._lateral = report.steering_lag, trusted_cornering(parameters, report)
         braking = min(limits.max_deceleration, 0.3 * limits.friction * GRAVITY) * MARGIN
         sight = fastest * (fastest / (2 * braking) + limits.easing_time + 5) + parameters.speed.preview
         here, ahead = whole.index(progress.station), math.ceil(sight / whole.spacing) + STRIDE // 2
@@ -36,7 +38,7 @@ class Profile:
         leg = Leg(whole.table[:, first:end], whole.spacing)
         road = progress.route.limits[progress.number][int(gear < 0), first:end]
 
-        cap = np.minimum(np.minimum(cornering_speed(leg, parameters), road),
+        cap = np.minimum(np.minimum(cornering_speed(leg, parameters, self._lateral), road),
                          steering_speed(leg, parameters, steering_lag))
         cap = np.minimum(np.maximum(cap, parameters.vehicle.min_speed), top)
         self.ceiling = _drivable(cap, leg, limits)  # from here on, braking can meet every limit
@@ -50,10 +52,12 @@ class Profile:
         self._span = (self.start + STRIDE // 4 * leg.spacing if first else -math.inf,
                       (here + STRIDE) * leg.spacing if end <= whole.last else math.inf)
 
-    def serves(self, progress: Progress, parameters: Parameters, steering_lag: float) -> bool:
+    def serves(self, progress: Progress, parameters: Parameters, report: Report) -> bool:
         return (self._span[0] < progress.station < self._span[1] and progress.leg is self._whole
                 and progress.gear == self.track.gear and parameters is self._parameters
-                and abs(steering_lag - self.steering_lag) < 0.05 + 0.2 * steering_lag)
+                and abs(report.steering_lag - self.steering_lag) < 0.05 + 0.2 * report.steering_lag
+                and (self._lateral == parameters.limits.max_lateral_acceleration
+                     or trusted_cornering(parameters, report) < min(1.2 * self._lateral, parameters.limits.max_lateral_acceleration)))
 
     def read(self, speeds: Array, station: float) -> float:
         leg = self.track.leg
@@ -63,10 +67,18 @@ class Profile:
         return before + (position - index) * (float(speeds.item(index + 1)) - before)
 
 
-def cornering_speed(leg: Leg, parameters: Parameters) -> Array:
+def trusted_cornering(parameters: Parameters, report: Report) -> float:
+    """Return the lateral acceleration to plan for: less than the limit until the tyres are known."""
+    return min(parameters.limits.max_lateral_acceleration, UNKNOWN_SLIP / (report.slip_doubt + 1e-9))
+
+
+def cornering_speed(leg: Leg, parameters: Parameters, lateral: float) -> Array:
     """The crawl floor lifts the comfort limit, but never the friction limit."""
-    limits, radius = parameters.limits, 1 / np.maximum(np.abs(leg.curvature), 1e-9)
-    comfort = np.maximum(np.sqrt(limits.max_lateral_acceleration * radius), parameters.speed.crawl)
+    limits, vehicle = parameters.limits, parameters.vehicle
+    # The centre of mass is ahead of the rear axle, so it feels a bend earlier.
+    ahead = np.interp(leg.stations + vehicle.centre_of_mass * vehicle.wheelbase, leg.stations, leg.curvature)
+    radius = 1 / np.maximum(np.maximum(np.abs(leg.curvature), np.abs(ahead)), 1e-9)
+    comfort = np.maximum(np.sqrt(lateral * radius), parameters.speed.crawl)
     speed: Array = np.minimum(comfort, np.sqrt(CORNERING_GRIP * limits.friction * GRAVITY * radius))
     return speed
 
@@ -74,7 +86,8 @@ def cornering_speed(leg: Leg, parameters: Parameters) -> Array:
 def steering_speed(leg: Leg, parameters: Parameters, lag: float) -> Array:
     """Leave the steering time for each change of angle, spread over about a wheelbase.
 
-    The command has to lead the wheels by their lag, so v |angle'| + lag v² |angle''| <= rate.
+    The command has to lead the wheels by their lag, so v |angle'| + 2 lag v² |angle''| <= rate.
+    The 2 restores the peaks of the second derivative, which the spreading flattens.
     """
     vehicle = parameters.vehicle
     lock, half = vehicle.max_steering_angle, max(round(vehicle.wheelbase / 2 / leg.spacing), 1)
@@ -85,7 +98,8 @@ def steering_speed(leg: Leg, parameters: Parameters, lag: float) -> Array:
     slope = (angle[2 * half:] - angle[:-2 * half]) / span
     bend = np.abs(slope[4 * half:] - slope[:-4 * half]) / (2 * span)
     slope = np.abs(slope[2 * half:-2 * half]) + 1e-9
-    speed = 2 * vehicle.steering_rate / (slope + np.sqrt(slope * slope + 4 * lag * vehicle.steering_rate * bend))
+    rate = vehicle.steering_rate
+    speed = 2 * rate / (slope + np.sqrt(slope * slope + 8 * lag * rate * bend))
     # Where the wheels run out of lock, go slowly enough to rejoin at once.
     slow = 0.5 * math.sqrt(parameters.limits.max_lateral_acceleration * vehicle.turning_radius)
     return np.where(np.abs(wanted) > 1.02 * lock, np.minimum(speed, slow), speed)

@@ -21,6 +21,7 @@ class Ramp:
         self.acceleration = 0.0
         self.command = 0.0
         self.limit = 0.0  # the lowest limit now in force
+        self._lead = math.inf
 
     def restart(self, speed: float) -> None:
         self.speed = self.command = max(speed, 0.0)
@@ -43,10 +44,12 @@ class Ramp:
         acceleration = clamp(acceleration, -limits.max_deceleration, min(limits.max_acceleration, spare))
         # A vehicle that is held back must not be owed the difference when it is let go.
         furthest = 1.25 * abs(report.speed_ahead) + dead_band + limits.max_acceleration * (
-            dt + 0.1 + report.speed_lag - report.sure_speed_lag)
+            dt + 0.1 + report.speed_lag - min(self._lead, report.sure_speed_lag))
         self.speed = clamp(self.speed + acceleration * dt, 0.0, furthest)
         self.acceleration = acceleration
-        command = (self.speed + report.sure_speed_lag * acceleration) / report.speed_gain
+        # As the lag is learned, the lead grows slowly, because the vehicle has to catch it up.
+        self._lead = min(report.sure_speed_lag, self._lead + 0.1 * dt)
+        command = (self.speed + self._lead * acceleration) / report.speed_gain
         top = min(limits.max_speed if profile.track.gear > 0 else min(limits.max_speed, limits.max_reverse_speed), outside)
         return min(max(command, dead_band), max(top, self.command - limits.max_deceleration * dt, dead_band))
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from path_tracker import schema
 from path_tracker.errors import InputError
-from path_tracker.messages import Command, State, Status
+from path_tracker.messages import Command, Estimates, State, Status
 from path_tracker.numerics import Array
 from path_tracker.path.route import Route
 from path_tracker.path.waypoints import Path
@@ -46,7 +46,7 @@ class Run:
     finished: bool
     reason: str  # why not
     notes: list[str]
-    estimates: dict[str, tuple[float, float]]
+    estimates: Estimates
 
 
 def starting_pose(route: Route) -> tuple[float, float, float]:

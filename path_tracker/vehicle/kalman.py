@@ -38,9 +38,18 @@ FRONT_WHITE = 2e-4  # rad √s
 REAR_WHITE = 1e-4  # rad √s
 SPEED_WHITE = 0.03  # m/s per √s
 POSITION_WALK = 5e-4  # m per √m
-PUSH_WALK, PUSH_MEMORY = 0.15, 10.0  # m/s² per √s; s
+PUSH_WALK, PUSH_MEMORY = 0.08, 10.0  # m/s² per √s; s
 STEERING_WALK, STEERING_MEMORY = 3e-4, 3.0  # rad per √s; s
 SPEED_WALK, SPEED_MEMORY = 0.02, 2.0  # m/s per √s; s
+
+# While a part of the calibration is being taught, old lessons fade, so that a changed load or an
+# early mistake is soon put right.
+MEMORY = 10.0  # s
+_MOST_FADING = np.pad(priors.TYPICAL_DEVIATION ** 2 / 10, (MOVING, SIZE - STATES))
+# The lag and the rear slip span decades, so their doubt scales with their distance from an origin
+# just below zero. With a fixed scale the filter is sure of them too early on a slow, soft vehicle.
+_ORIGIN = np.full(STATES - MOVING, 1e9)
+_ORIGIN[[LAG - MOVING, REAR_SLIP - MOVING]] = 0.1, 0.003
 
 # The Jacobian is DIRECT + MIX × SOURCES. The sources are the new servo angle, the new speed, and
 # the right-hand sides of the rear and the front tyre equation.
@@ -88,10 +97,19 @@ class Filter:
         self._noise = np.zeros((MEASURED, MEASURED))
         self._noise_diagonal = self._noise.reshape(-1)[::MEASURED + 1]
         self._undrifted = 0.0
+        self._scale = np.ones(SIZE)
 
     def variance(self, row: int) -> float:
         value: float = self.covariance.item(row, row)
         return value
+
+    def timing_doubt(self) -> float:
+        """Return the standard deviation of the steering's dead time plus lag."""
+        item = self.covariance.item
+        return math.sqrt(abs(item(DELAY, DELAY) + item(LAG, LAG) + 2 * item(DELAY, LAG)))
+
+    def deviation(self, row: int) -> float:
+        return math.sqrt(abs(self.covariance.item(row, row)))
 
     def calibration(self) -> tuple[Array, Array]:
         """Return a copy of the calibration and of its covariance."""
@@ -119,14 +137,19 @@ class Filter:
     def predict(self, time: float, dt: float, steering: History, drive: History,
                 steering_doubt: float, speed_doubt: float) -> None:
         """Move on from `time`. A doubt above one widens the variance of what is unexplained."""
-        model, terms = self.model, []  # type: Model, list[float]
+        model = self.model
+        terms: list[float] = []
         (delay, lag, _, gain, understeer, rear_slip, _, _, _, _, speed_delay, speed_lag,
          speed_gain) = model.calibration
         angle, angle_slope = steering.over(time - delay, dt)
+        # The slope at one instant says nothing about a dead time that may be far from here.
+        if (blur := 1.5 * self.deviation(DELAY)) > dt:
+            middle = time - delay + dt / 2
+            angle_slope = (steering.over(middle, blur)[0] - steering.over(middle - blur, blur)[0]) / blur
         pace, pace_slope = drive.over(time - speed_delay, dt)
         x, y, yaw, speed, curvature, slip, servo, push, steering_error, speed_error = model.advance(
             self.motion, angle, pace, dt, terms)
-        (servo_share, turn, speed_share, gained, travel, turned, _, tangent, gear, mass, spin, sway,
+        (servo_share, turn, speed_share, gained, travel, turned, tangent, gear, mass, spin, sway,
          front, rear, front_scale, rear_scale, load, shift, front_force, rear_force, bent,
          slip_by_rear, slip_by_front, bend_by_rear, bend_by_front) = terms
 
@@ -166,7 +189,7 @@ class Filter:
             -front_force * front * load, front * mass * (behind - wheelbase) * bent,
             FRONT_WHITE / root, -front_force * front_scale, secant, secant, secant * servo,
 
-            wander, wander, PUSH_WALK ** 2 * rolling, STEERING_WALK ** 2 * rolling * steering_doubt,
+            wander, wander, PUSH_WALK ** 2 * rolling * min(steering_doubt, 30.0), STEERING_WALK ** 2 * rolling * steering_doubt,
             SPEED_WALK ** 2 * dt * speed_doubt,
         ))
         jacobian = self._mix.dot(self._sources)
@@ -192,10 +215,16 @@ class Filter:
         shrink *= shrinking
         covariance -= shrink
         if self._undrifted > 0.2:  # slow upkeep, which need not cost every step
-            self.covariance = (covariance + covariance.T) / 2 + drift * min(self._undrifted, 1.0)
+            fading = np.diag(np.minimum(covariance.diagonal(), _MOST_FADING) * (drift.diagonal() > 0) / MEMORY)
+            self.covariance = (covariance + covariance.T) / 2 + (drift + fading) * min(self._undrifted, 1.0)
             self._undrifted = 0.0
         if lessons:
-            self._adopt(self._values + (change * free)[MOVING:STATES])
+            before = self._values
+            self._adopt(before + (change * free)[MOVING:STATES])
+            if lessons & (STEERING | CORNERING):
+                scale = self._scale
+                scale[MOVING:STATES] = (self._values + _ORIGIN) / (before + _ORIGIN)
+                self.covariance *= scale[:, None] * scale
 
         listed: list[float] = change.tolist()
         along, across, yaw, speed, curvature, slip, servo, push, steering, drive = listed[:MOVING]

@@ -13,12 +13,14 @@ divides by the speed, so one model serves standstill, reverse and racing.
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from path_tracker.numerics import GRAVITY, Array, clamp
 from path_tracker.parameters import Vehicle
+
+Values = TypeVar('Values', float, Array)
 
 
 class Calibration(NamedTuple):
@@ -114,7 +116,7 @@ class Model:
         course = yaw + heading_offset + slip + slid / 2 + turned / 2 - bent * travel / 12
         if terms is not None:
             rear_force = steady + mass * slid + coupling * bent
-            terms += (servo_share, turn, speed_share, gained, travel, turned, course, tangent, gear,
+            terms += (servo_share, turn, speed_share, gained, travel, turned, tangent, gear,
                       mass, spin, sway, front, rear, front_scale, rear_scale, load / softness,
                       acceleration * softness, rear_force + spin * bent, rear_force, bent,
                       front_c / determinant, -rear_c / determinant,
@@ -123,8 +125,8 @@ class Model:
                       speed, clamp(curvature + bent, -15 / wheelbase, 15 / wheelbase),
                       clamp(slip + slid, -1.0, 1.0), servo, push, steering_error, speed_error)
 
-    def steady(self, curvature: Array | float, speed_squared: Array | float,
-               acceleration: Array | float, push: float, gear: int) -> tuple[Array, Array]:
+    def steady(self, curvature: Values, speed_squared: Values, acceleration: Values, push: float,
+               gear: int) -> tuple[Values, Values]:
         """Return the slip and the tangent of the wheel angle that hold a curvature."""
         calibration = self.calibration
         lateral = speed_squared * curvature
@@ -134,7 +136,7 @@ class Model:
         slip = shifted * (rear * calibration.load_transfer) - force * rear
         tangent = (curvature * self.vehicle.wheelbase + force * calibration.understeer
                    + shifted * ((front + rear) * calibration.load_transfer))
-        return slip, tangent  # type: ignore[return-value]
+        return slip, tangent
 
     def command_for(self, wheel_angle: float, steering_error: float) -> float:
         calibration = self.calibration

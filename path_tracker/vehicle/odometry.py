@@ -52,11 +52,8 @@ class _Agreement:
         activity = abs(self._activity)
         if abs(self._gap) > slack + 0.08 * activity + lateness * abs(rate - self._mean):
             self.trusted, self.refuted = False, True
-        elif activity > 3 * slack:
+        elif activity > 1.5 * slack:
             self.trusted = True
-
-    def skip(self) -> None:
-        self._gap = 0.0
 
 
 class TwistCheck:
@@ -65,7 +62,6 @@ class TwistCheck:
     def __init__(self) -> None:
         self.speed, self.yaw_rate = _Agreement(), _Agreement()
         self.last: State | None = None
-        self._strikes = 0
 
     def add(self, state: State, position_variance: float, yaw_variance: float) -> str:
         """Take in a reading that is neither an outlier nor a jump. Return a warning, or nothing."""

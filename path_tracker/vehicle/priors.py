@@ -11,12 +11,12 @@ from path_tracker.vehicle.model import Calibration
 
 # Mean, standard deviation, and drift per square root of a second of informative motion.
 TYPICAL = {
-    'steering_delay': (0.12, 0.1, 1e-3),
-    'steering_time_constant': (0.18, 0.2, 1e-3),
-    'steering_offset': (0.0, 0.025, 3e-5),
-    'steering_gain': (1.0, 0.1, 5e-4),
+    'steering_delay': (0.15, 0.15, 1e-3),
+    'steering_time_constant': (0.25, 0.25, 1e-3),
+    'steering_offset': (0.0, 0.025, 1e-4),
+    'steering_gain': (1.0, 0.08, 5e-4),
     'understeer': (0.002, 0.003, 3e-5),
-    'rear_slip': (0.008, 0.008, 5e-5),
+    'rear_slip': (0.006, 0.006, 5e-5),  # but see `start`
     'load_transfer': (0.04, 0.02, 2e-4),
     'tyre_saturation': (0.15, 0.3, 5e-3),
     'inertia_ratio': (0.8, 0.3, 1e-3),
@@ -54,4 +54,8 @@ def start(vehicle: Vehicle) -> tuple[Array, Array]:
     """Return the mean and the standard deviation of the calibration."""
     values = given(vehicle)
     unknown = np.isnan(values)
-    return np.where(unknown, TYPICAL_MEAN, values), TYPICAL_DEVIATION * np.where(unknown, 1.0, GIVEN)
+    mean, deviation = TYPICAL_MEAN.copy(), TYPICAL_DEVIATION.copy()
+    # Model cars slip about three times as much as road cars for the same cornering.
+    rear_slip = Calibration._fields.index('rear_slip')
+    mean[rear_slip] = deviation[rear_slip] = 0.004 + 0.012 / (1 + vehicle.wheelbase ** 2)
+    return np.where(unknown, mean, values), deviation * np.where(unknown, 1.0, GIVEN)
