@@ -1,0 +1,14 @@
+# Added to the preset of the same name in simulation: a brisk speed, and the plant.
+/**:
+  ros__parameters:
+    start_enabled: true
+    limits:
+      max_speed: 22.0
+    simulator:
+      mass: 1500.0
+      position_noise: 0.01
+      yaw_noise: 0.001
+      steering_delay: 0.1
+      steering_time_constant: 0.16
+      speed_delay: 0.1
+      speed_time_constant: 0.35

@@ -1,0 +1,64 @@
+"""Read and write ROS 2 parameter files without ROS."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from path_tracker.bundled import CONFIG, find
+from path_tracker.errors import InputError
+
+if TYPE_CHECKING:
+    from path_tracker.messages import Estimates
+
+OWN_NODES = ('**', '*', 'lateral_controller', 'longitudinal_controller', 'simulator')
+
+
+def vehicle_files(vehicle: str | os.PathLike[str], simulated: bool) -> list[Path]:
+    """Return a preset's files, or the user's own one. In simulation a preset is brisk and has a plant."""
+    file = find(Path(vehicle).expanduser(), CONFIG, '.yaml', 'preset')
+    return [file, CONFIG / 'simulation' / file.name] if simulated and file.parent == CONFIG else [file]
+
+
+def load_parameters(vehicle: str | os.PathLike[str], simulated: bool = False) -> dict[str, Any]:
+    """Return the values in a preset or a parameter file, by dotted name."""
+    values: dict[str, Any] = {}
+    for file in vehicle_files(vehicle, simulated):
+        try:
+            tree = yaml.safe_load(file.read_bytes())
+        except (OSError, yaml.YAMLError) as error:
+            raise InputError(f'{file}: {" ".join(str(error).split())}') from None
+        if not isinstance(tree, dict):
+            raise InputError(f'{file}: expected parameter names and their values')
+        for name, value in _flatten(tree).items():
+            node, marker, inner = name.rpartition('.ros__parameters.')
+            if not marker or node.replace('.', '/').rpartition('/')[2] in OWN_NODES:
+                values[inner] = parse(value) if isinstance(value, str) else value
+    return {name: value for name, value in values.items() if name != 'use_sim_time'
+            and (simulated or not name.startswith('simulator.'))}
+
+
+def parse(text: str) -> Any:
+    """Read a value as ROS would. Unlike PyYAML, it takes 1e3 for a number."""
+    with contextlib.suppress(ValueError):
+        return float(text)
+    return {'true': True, 'false': False}.get(text.lower(), text)
+
+
+def _flatten(tree: Mapping[Any, Any], prefix: str = '') -> dict[str, Any]:
+    flat = {}
+    for key, value in tree.items():
+        flat.update(_flatten(value, f'{prefix}{key}.') if isinstance(value, dict) else {f'{prefix}{key}': value})
+    return flat
+
+
+def learned_yaml(estimates: Estimates) -> str:
+    """Return a parameter file that starts a tracker from these estimates."""
+    lines = (f'    {name}: {value:.6f}  # standard deviation {deviation:.2g}\n'
+             for name, (value, deviation) in estimates.items())
+    return '/**:\n  ros__parameters:\n' + ''.join(lines)
