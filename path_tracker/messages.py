@@ -62,6 +62,7 @@ class Command(NamedTuple):
     heading_error: float = 0.0
     pedals: PedalCommand | None = None  # with output.type = pedals
     notes: tuple[str, ...] = ()  # warnings, each given once
+    idle: bool = False  # it has said stop for a second, so there is no need to send this
 
 
 class Report(NamedTuple):
@@ -83,6 +84,7 @@ class Report(NamedTuple):
     speed_gain: float = 1.0
     steering_lag: float = 0.0  # it is unlikely to be more
     slip_doubt: float = 0.0  # standard deviation of the rear slip per lateral acceleration
+    commanded: float = 0.0  # the last speed command that was sent
     wheels_set: int = -1  # the `Plan.departure` for which the wheels are ready
 
 

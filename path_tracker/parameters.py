@@ -10,6 +10,12 @@ from path_tracker.errors import InputError
 from path_tracker.schema import AUTO, REQUIRED, number, option
 
 LAWS = ('mpc', 'lqr', 'stanley', 'pure_pursuit', 'blend')
+LATERAL, LONGITUDINAL = 'lateral_controller', 'longitudinal_controller'
+
+
+def owner(name: str) -> str:
+    """Return the node on which a parameter is changed. The other one follows."""
+    return LONGITUDINAL if name.partition('.')[0] in ('limits', 'path', 'speed', 'start_enabled') else LATERAL
 
 
 @dataclass(frozen=True)
@@ -174,6 +180,9 @@ class Odometry:
         'and 0.6 s.')
     max_position_std: float | None = number(
         AUTO, 0.001, 1e6, 'm', 'Stop when a pose reports more uncertainty. Auto is path.max_error.')
+    transform_timeout: float | None = number(
+        AUTO, 0.05, 1e6, 's', "In ROS, stop when the transform to the path's frame has not changed for "
+        'this long. Auto is 2.5 of its periods, within 0.2 and 2.5 s.')
     base_frame: str = option(
         '', 'In ROS, the TF frame of the rear axle. If set, odometry is moved there through TF.')
     offset_x: float = number(0.0, -30, 30, 'm', 'In ROS, how far the reported point is ahead of the '
@@ -184,8 +193,8 @@ class Odometry:
 
 @dataclass(frozen=True)
 class Output:
-    type: str = option('ackermann_stamped', 'The message on `drive`. Read at start only.',
-                       ('ackermann_stamped', 'ackermann', 'twist', 'twist_stamped', 'pedals'))
+    type: str = option('ackermann_stamped', 'The message on `drive`.',
+                       ('ackermann_stamped', 'ackermann', 'twist', 'twist_stamped', 'pedals'), live=False)
     angular_z: str = option(
         'yaw_rate', "What a Twist's angular.z holds. The last is the angle, negated in reverse.",
         ('yaw_rate', 'steering_angle', 'signed_steering_angle'))
@@ -227,7 +236,7 @@ class Parameters:
     odometry: Odometry
     output: Output
     pedals: Pedals
-    start_enabled: bool = option(True, 'False waits for `enable` before the first move.')
+    start_enabled: bool = option(True, 'False waits for `enable` before the first move.', live=False)
 
     @cached_property
     def max_error(self) -> float:

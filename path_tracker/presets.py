@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,7 @@ from path_tracker.errors import InputError
 if TYPE_CHECKING:
     from path_tracker.messages import Estimates
 
-OWN_NODES = ('**', '*', 'lateral_controller', 'longitudinal_controller', 'simulator')
+OWN_NODES = ('lateral_controller', 'longitudinal_controller', 'simulator')
 
 
 def vehicle_files(vehicle: str | os.PathLike[str], simulated: bool) -> list[Path]:
@@ -25,22 +26,33 @@ def vehicle_files(vehicle: str | os.PathLike[str], simulated: bool) -> list[Path
     return [file, CONFIG / 'simulation' / file.name] if simulated and file.parent == CONFIG else [file]
 
 
-def load_parameters(vehicle: str | os.PathLike[str], simulated: bool = False) -> dict[str, Any]:
-    """Return the values in a preset or a parameter file, by dotted name."""
+def load_parameters(vehicle: str | os.PathLike[str], simulated: bool = False,
+                    namespace: str | None = None) -> dict[str, Any]:
+    """Return the values in a preset or a parameter file, by dotted name.
+
+    Sections for other nodes are passed over, and so are those outside `namespace`, if it is given.
+    """
     values: dict[str, Any] = {}
     for file in vehicle_files(vehicle, simulated):
         try:
-            tree = yaml.safe_load(file.read_bytes())
+            tree = next(yaml.safe_load_all(file.read_bytes()), None)
         except (OSError, yaml.YAMLError) as error:
             raise InputError(f'{file}: {" ".join(str(error).split())}') from None
         if not isinstance(tree, dict):
             raise InputError(f'{file}: expected parameter names and their values')
         for name, value in _flatten(tree).items():
             node, marker, inner = name.rpartition('.ros__parameters.')
-            if not marker or node.replace('.', '/').rpartition('/')[2] in OWN_NODES:
+            if not marker or _is_own(node.replace('.', '/'), namespace):
                 values[inner] = parse(value) if isinstance(value, str) else value
     return {name: value for name, value in values.items() if name != 'use_sim_time'
             and (simulated or not name.startswith('simulator.'))}
+
+
+def _is_own(section: str, namespace: str | None) -> bool:
+    if namespace is None:
+        section, namespace = section.rpartition('/')[2], ''
+    pattern = f'/{section.strip("/")}'.replace('/**', '*')
+    return any(fnmatchcase(f'/{namespace.strip("/")}/{node}'.replace('//', '/'), pattern) for node in OWN_NODES)
 
 
 def parse(text: str) -> Any:

@@ -26,6 +26,7 @@ class Definition:
     unit: str = ''
     bounds: tuple[float, float] | None = None
     choices: tuple[str, ...] = ()
+    live: bool = True  # otherwise a node reads it only at start
 
     @property
     def allowed(self) -> str:
@@ -49,12 +50,12 @@ class Definition:
         raise InputError(f'{name} cannot be {value!r}: it takes {self.allowed}')
 
 
-def number(default: float | str, low: float, high: float, unit: str, advice: str) -> Any:
-    return field(metadata={Definition: Definition(default, advice, unit, (low, high))})
+def number(default: float | str, low: float, high: float, unit: str, advice: str, live: bool = True) -> Any:
+    return field(metadata={Definition: Definition(default, advice, unit, (low, high), live=live)})
 
 
-def option(default: bool | str, advice: str, choices: tuple[str, ...] = ()) -> Any:
-    return field(metadata={Definition: Definition(default, advice, choices=choices)})
+def option(default: bool | str, advice: str, choices: tuple[str, ...] = (), live: bool = True) -> Any:
+    return field(metadata={Definition: Definition(default, advice, choices=choices, live=live)})
 
 
 @cache
@@ -85,6 +86,16 @@ def nearest(name: str, known: Iterable[str], cutoff: float) -> str | None:
     names = list(known)
     matches = [each for each in names if each.endswith(f'.{name}')]
     return next(iter(matches or difflib.get_close_matches(name, names, 1, cutoff)), None)
+
+
+def select(root: type, values: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """Split a whole stack's values into ours and the names of others. A near miss is an error."""
+    known = definitions(root)
+    foreign = [name for name in values if name not in known]
+    for name in foreign:
+        if name.partition('.')[0] in _groups(root) or nearest(name, known, cutoff=0.8):
+            raise unknown(name, known)
+    return {name: value for name, value in values.items() if name in known}, foreign
 
 
 def build(root: type[Root], values: Mapping[str, Any]) -> Root:

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import math
 
-from path_tracker.lateral.law import Situation, View
+from path_tracker.lateral.law import Law, Situation, View
 from path_tracker.numerics import clamp
 from path_tracker.parameters import Blend as Settings
 
 LOOKAHEAD = 4.0  # settling distances
 
 
-class Blend:
+class Blend(Law):
     def steer(self, situation: Situation) -> float:
         parameters = situation.parameters
-        return situation.command_for(
-            blend(situation.ideal(), parameters.blend, parameters.vehicle.max_steering_angle))
+        angle, self.lookahead = blend(situation.ideal(), parameters.blend, parameters.vehicle.max_steering_angle)
+        return situation.command_for(angle)
 
 
-def blend(view: View, settings: Settings, full_lock: float) -> float:
-    """steering = full lock × clamp(yaw command / full-lock error - gain × error, -1, 1)"""
+def blend(view: View, settings: Settings, full_lock: float) -> tuple[float, float]:
+    """Return full lock × clamp(yaw command / full-lock error - gain × error), and the look-ahead."""
     here = view.leg.pose_at(view.station)
     span = settings.bend_span or view.wheelbase
     bend = min(3 * abs(view.leg.pose_at(view.station + span)[2] - here[2]), 1.0)
@@ -38,7 +38,7 @@ def blend(view: View, settings: Settings, full_lock: float) -> float:
     error_gain = settings.cross_track_gain
     if error_gain is None:
         error_gain = max(yaw_gain / (4 * view.settling) - yaw_gain * (1 - weight) / distance, 0.0) / full_lock
-    return full_lock * clamp(steady + yaw_gain * command / full_lock - error_gain * view.error, -1.0, 1.0)
+    return full_lock * clamp(steady + yaw_gain * command / full_lock - error_gain * view.error, -1.0, 1.0), distance
 
 
 def _yaw_command(pose: tuple[float, float, float], target: tuple[float, float, float], weight: float) -> float:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Generic, NamedTuple, TypeVar
 
 from path_tracker.messages import Track
 from path_tracker.numerics import clamp
@@ -84,9 +85,15 @@ class Situation(NamedTuple):
 
 
 
-class Law(Protocol):
+class Law(ABC):
+    """A steering law. The controller applies the limits, and smooths changes of law or gain."""
+
+    lookahead = 0.0  # for display: how far along the path it last looked
+    planned: Sequence[float] = ()  # and the later commands that it foresaw, less the last one
+
+    @abstractmethod
     def steer(self, situation: Situation) -> float:
-        """Return the steering command. The controller applies the limits and smooths changes of law."""
+        """Return the steering command, or raise SolveError."""
 
 
 class Schedule(Generic[Design]):

@@ -7,12 +7,12 @@ import math
 import numpy as np
 from scipy.linalg import solve_continuous_are
 
-from path_tracker.lateral.law import Schedule, Situation, SolveError
+from path_tracker.lateral.law import Law, Schedule, Situation, SolveError
 from path_tracker.parameters import Lqr as Settings
 from path_tracker.vehicle.model import Model
 
 
-class Lqr:
+class Lqr(Law):
     def __init__(self) -> None:
         self._gains = Schedule(self._design)
 

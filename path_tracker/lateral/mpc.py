@@ -15,7 +15,7 @@ from scipy.linalg import expm
 from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.optimize import nnls
 
-from path_tracker.lateral.law import Schedule, Situation, SolveError
+from path_tracker.lateral.law import Law, Schedule, Situation, SolveError
 from path_tracker.numerics import Array
 
 STEPS = 20
@@ -41,7 +41,7 @@ class Problem(NamedTuple):
     root: Array  # takes a change of unit cost to its moves and angles
 
 
-class Mpc:
+class Mpc(Law):
     def __init__(self) -> None:
         self._problems = Schedule(condense)
 
@@ -59,8 +59,9 @@ class Mpc:
         moves, angles = best[:STEPS].tolist(), best[STEPS:].tolist()
         if max(moves) > reach or min(moves) < -reach or max(angles) > left or min(angles) < right:
             low, high = np.repeat(((-reach, min(right, 0.0)), (reach, max(left, 0.0))), STEPS, axis=1)
-            moves = constrain(best, problem.root, low, high).tolist()
-        return steering + float(moves[0]) * situation.dt / duration
+            best = constrain(best, problem.root, low, high)
+        self.lookahead, self.planned = STEPS * problem.spacing, best.data[STEPS:]
+        return steering + float(best.item(0)) * situation.dt / duration
 
 
 def preview(situation: Situation, problem: Problem) -> tuple[Array, Array, Array]:

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import math
 
-from path_tracker.lateral.law import Situation, View
-from path_tracker.parameters import PurePursuit as Settings
+from path_tracker.lateral.law import Law, Situation, View
 
 LOOKAHEAD = 2.6  # settling distances
 
 
-class PurePursuit:
+class PurePursuit(Law):
     def steer(self, situation: Situation) -> float:
-        return situation.command_for(pure_pursuit(situation.ideal(), situation.parameters.pure_pursuit))
+        view, settings = situation.ideal(), situation.parameters.pure_pursuit
+        self.lookahead = view.lookahead(settings.min_lookahead, settings.lookahead_time, LOOKAHEAD)
+        return situation.command_for(pure_pursuit(view, self.lookahead))
 
 
-def pure_pursuit(view: View, settings: Settings) -> float:
+def pure_pursuit(view: View, distance: float) -> float:
     """steering = atan(2 L sin(bearing) / distance)"""
-    distance = view.lookahead(settings.min_lookahead, settings.lookahead_time, LOOKAHEAD)
     x, y, yaw = view.pose()
     station = view.station + math.sqrt(max(distance ** 2 - view.error ** 2, distance ** 2 / 4))
     target_x, target_y, _ = view.leg.pose_at(station)

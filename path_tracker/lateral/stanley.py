@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 
-from path_tracker.lateral.law import Situation, View
+from path_tracker.lateral.law import Law, Situation, View
 from path_tracker.parameters import Stanley as Settings
 
 
-class Stanley:
+class Stanley(Law):
     def steer(self, situation: Situation) -> float:
+        self.lookahead = situation.model.vehicle.wheelbase
         return situation.command_for(stanley(situation.ideal(), situation.parameters.stanley))
 
 

@@ -72,6 +72,8 @@ class Steering:
             command = math.nan
         if not math.isfinite(command):
             self.failures += 1
+            if self.failures == 1:
+                self.estimator.notes.append(f'{self.parameters.lateral.controller} found no solution, so pure pursuit stood in')
             command = PurePursuit().steer(situation)
         if isinstance(self.law, Mpc):  # it moves on from the last command, so it never steps
             return command
@@ -85,6 +87,19 @@ class Steering:
         curvature = situation.track.leg.curvature_at(max(situation.place.station, 0.0) + 0.1 * situation.model.vehicle.wheelbase)
         self._handover = 0.0
         return situation.command_for(math.atan(situation.model.vehicle.wheelbase * curvature))
+
+    def outlook(self) -> tuple[tuple[float, float], list[tuple[float, float, float]]] | None:
+        """Return the look-ahead point, and the poses that the vehicle is expected to pass."""
+        if (situation := self.situation) is None:
+            return None
+        motion, law, poses = situation.motion, self.law, []
+        distance = max(law.lookahead, 2 * situation.settling)
+        changes = law.planned or [self.estimator.steering.latest - situation.steering] * 10
+        drive = situation.track.gear * situation.speed / situation.model.calibration.speed_gain
+        for change in changes:
+            poses.append(motion[:3])
+            motion = situation.model.advance(motion, situation.steering + change, drive, distance / situation.speed / len(changes))
+        return situation.track.leg.pose_at(situation.place.station + law.lookahead)[:2], poses
 
     def limit(self, command: float, dt: float) -> float:
         vehicle, last = self.parameters.vehicle, self.estimator.steering.latest

@@ -60,6 +60,8 @@ class LongitudinalController:
         if progress and report.located:
             self._keep_place(report, progress, dt)
         fault = report.fault or hold
+        if not self._following:  # the lateral controller may have been braking on its own
+            ramp.command, self._gear = abs(report.commanded), int(math.copysign(1, report.commanded or self._gear))
         status, reason = (stopped_for(fault), fault) if fault else mission.status(self.parameters)
         departure, profile = -1, self._profile
         if status is Status.TRACKING and progress and profile:
@@ -87,7 +89,7 @@ class LongitudinalController:
         elif not (mission.must_join or report.fault):
             advance = math.remainder(place.station - before, progress.route.lap or math.inf)
             mission.halted = (supervisor.check_error(parameters, report, progress, place)
-                              or supervisor.check_progress(report, advance, self._ramp.command, dt))
+                              or supervisor.check_progress(parameters, report, advance, self._ramp.command, dt))
 
     def _brake(self, dt: float) -> None:
         self._following = False
@@ -131,8 +133,10 @@ class LongitudinalController:
         return limit
 
     def _end_leg(self, progress: Progress) -> None:
-        if progress.on_last_leg:
-            self.mission.arrived = True
-        else:
+        if not progress.on_last_leg:
             progress.turn_back()
             self._profile = None
+        elif (miss := math.hypot(self._error, progress.remaining)) > self.parameters.max_error:
+            self.mission.halted = f'the vehicle stopped {miss:.2f} m from the goal, which it could not reach'
+        else:
+            self.mission.arrived = True

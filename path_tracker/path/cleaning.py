@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from path_tracker.numerics import Array, runs
+from path_tracker.numerics import Array, Mask, runs
 from path_tracker.parameters import Vehicle
-from path_tracker.path.polyline import Points, along, noise, stations, turns, typical
+from path_tracker.path.polyline import BLOCK, MEDIAN_OF_NOISE, Points, along, jaggedness, stations, turns, typical
 
 REVERSAL = math.radians(135)  # a sharper turn is a change of direction, not a corner
 STANDSTILL = 0.05  # a slower speed in a path marks a pause in its recording, not a limit
@@ -26,12 +26,13 @@ class Vertices:
     points: Points
     source: Indices  # the waypoint that each came from
     limits: Array  # N x 2: the speed limit if driven forwards, and if driven in reverse
+    jitter: float = 0.0  # the noise in the waypoints
 
     def __len__(self) -> int:
         return len(self.points)
 
     def __getitem__(self, index: slice | NDArray[np.bool_] | Indices) -> Vertices:
-        return Vertices(self.points[index], self.source[index], self.limits[index])
+        return Vertices(self.points[index], self.source[index], self.limits[index], self.jitter)
 
 
 def clean(points: Points, speed: Array | None, vehicle: Vehicle,
@@ -49,7 +50,9 @@ def clean(points: Points, speed: Array | None, vehicle: Vehicle,
     if len(thinned) < 2:
         thinned = raw[np.array([0, -1])]
         return [thinned] if abs(raw.points[-1] - raw.points[0]) > 1e-6 else []
-    ordered = _drop_backtracks(_drop_spikes(thinned), 2 * radius, vehicle.wheelbase)
+    # Noise along the path has long tails, so a real leg has to be much longer than the jitter.
+    shortest = max(2 * radius, min(60 * jitter, vehicle.wheelbase / 2))
+    ordered = _drop_backtracks(_drop_spikes(replace(thinned, jitter=jitter)), shortest, vehicle)
     tally['points out of order or out of line'] += len(thinned) - len(ordered)
     _bridge_pauses(ordered, 2 * vehicle.wheelbase)
     ends = [0, *np.flatnonzero(np.abs(turns(ordered.points)) > REVERSAL).tolist(), len(ordered) - 1]
@@ -77,7 +80,10 @@ def _bridge_pauses(vertices: Vertices, length: float) -> None:
 
 def _jitter(points: Points, wheelbase: float) -> float:
     """Return the noise where the points are dense enough for it to look like a reversal."""
-    local = noise(points, wheelbase)
+    if len(points) < BLOCK:
+        return 0.0
+    fourth, _, spacing = jaggedness(points)
+    local = np.where(typical(spacing) < wheelbase / 2, typical(fourth) / MEDIAN_OF_NOISE, 0.0)
     return min(float(np.quantile(local, 0.75)), wheelbase / 4)
 
 
@@ -118,30 +124,55 @@ def _distinct(vertices: Vertices) -> Vertices:
     return vertices[np.abs(np.diff(vertices.points, prepend=np.inf)) > 1e-7]
 
 
-def _drop_backtracks(vertices: Vertices, shortest: float, wheelbase: float) -> Vertices:
-    """Drop reversals that no vehicle made: very short ones, and jumps among dense points."""
+def _drop_backtracks(vertices: Vertices, shortest: float, vehicle: Vehicle) -> Vertices:
+    """Drop reversals that no vehicle made."""
     for _ in range(30):
-        points = vertices.points
-        lengths, distance = np.abs(np.diff(points)), stations(points)
-        flips = np.flatnonzero(np.abs(turns(points)) > math.pi / 2).tolist()
-        if not flips or len(points) < 3:
+        points, last = vertices.points, len(vertices) - 1
+        turn = np.abs(turns(points))
+        flips = np.flatnonzero(turn > math.pi / 2).tolist()
+        if not flips:
             break
+        lengths, distance = np.abs(np.diff(points)), stations(points)
         usual, keep, free = typical(lengths), np.ones(len(points), dtype=bool), 0
-        for first, last in zip([0, *flips], [*flips, len(points) - 1], strict=True):
-            inner = first > 0 and last < len(points) - 1
-            jump = (inner and last == first + 1 and usual[first] < 2 * wheelbase
-                    and len(points) > 8 and lengths[first - 1:last + 1].max() > 1.5 * usual[first]
-                    and along(points[last] - points[first], points[first] - points[first - 1]) < 0
-                    < along(points[last + 1] - points[last], points[first] - points[first - 1]))
-            if first < free or not (jump or distance[last] - distance[first] < shortest):
+        for tip, tail in zip([0, *flips], [*flips, last], strict=True):
+            length = distance[tail] - distance[tip]
+            if tip < free or not (length < shortest or (tip > 0 and tail < last and _is_glitch(
+                    points[max(tip - 4, 0):tail + 5], min(tip, 4), min(tip, 4) + tail - tip, usual[tip], vehicle))):
                 continue
-            start, end = (_overlap(points, first, last) if inner
-                          else (0, last) if first == 0 else (first + 1, last + 1))
+            start, end = (0, tail) if tip == 0 else (tip + 1, last + 1) if tail == last else _overlap(points, tip, tail)
             keep[start:end], free = False, end + 1
+        if keep.all():
+            keep[flips] = _holds_up(points, distance, flips, vehicle.turning_radius / 2)
         if keep.all() or keep.sum() < 2:
             break
         vertices = _distinct(vertices[keep])
     return vertices
+
+
+def _holds_up(points: Points, distance: Array, flips: list[int], reach: float) -> Mask:
+    """Mark the flips that are still sharp when seen from farther off, up to the next flip."""
+    marks = distance[[0, *flips, -1]]
+    before, after = (np.interp(marks[1:-1] + sign * np.minimum(room, reach), distance, points)
+                     for sign, room in ((-1, np.diff(marks)[:-1]), (1, np.diff(marks)[1:])))
+    sharp: Mask = np.abs(np.angle((after - points[flips]) * (points[flips] - before).conj())) > math.pi / 3
+    return sharp
+
+
+def _is_glitch(points: Points, tip: int, tail: int, usual: float, vehicle: Vehicle) -> bool:
+    """Say whether the run from `tip` to `tail` is rows out of order or a wandering fix, not a leg."""
+    radius, steps = vehicle.turning_radius, np.diff(points)
+    lengths, back = np.abs(steps), points[tail] - points[tip]
+    ahead, onward = points[tip] - points[0], points[-1] - points[tail]
+    short = abs(back) < 3 * radius
+    if along(onward, ahead) < 0 or along(back, ahead) > 0:  # a U-turn, or a zigzag on the way forwards
+        return short and lengths[tip:tail].sum() < radius / 2 and along(onward, ahead) > -0.5 * abs(onward)
+    # A vehicle comes to a cusp smoothly, and leaves along the line by which it came.
+    kinks = np.abs(turns(points))[1:-1]
+    kinks[[tip - 1, tail - 1]] = math.pi - kinks[[tip - 1, tail - 1]]
+    ragged = (kinks > 0.6 + (lengths[1:] + lengths[:-1]) / 2 / radius).any()
+    jumps = len(points) > 7 and usual < 2 * vehicle.wheelbase and lengths[[tip - 1, tip, tail - 1, tail]].max() > 1.7 * usual
+    retraced = abs(np.angle(steps[tail] / steps[tip - 1])) < 0.1 and abs(np.angle(-back / steps[tip - 1])) < 0.05
+    return bool((short and ragged) or (jumps and (tail == tip + 1 or (short and retraced))))
 
 
 def _overlap(points: Points, tip: int, tail: int) -> tuple[int, int]:
@@ -182,7 +213,7 @@ def _align_ends(leg: Vertices, vehicle: Vehicle, tally: Counter[str]) -> Vertice
             if abs(hook) < vehicle.turning_radius and abs(np.angle(hook / line)) > drivable:
                 ahead = along(hook, line)
                 points[-1] = points[-2] + ahead * line / abs(line)
-                leg = Vertices(points, leg.source, leg.limits)[:None if ahead > abs(line) / 10 else -1]
+                leg = replace(leg, points=points)[:None if ahead > abs(line) / 10 else -1]
                 tally['end points brought into line'] += 1
         leg = leg[::-1]
     return leg

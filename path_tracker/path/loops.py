@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
 from path_tracker.errors import InputError
-from path_tracker.path.cleaning import Vertices
+from path_tracker.path.cleaning import REVERSAL, Vertices
 from path_tracker.path.polyline import stations, turns
 
+NOT_A_LOOP = 'path.loop is set, but the end of the path does not lead back to its start'
 OVERLAP = 30  # vertices and turning radii by which a fit runs on into the next lap
 
 
@@ -18,10 +21,13 @@ def close(leg: Vertices, radius: float) -> tuple[Vertices, int, int]:
     Both of those vertices are far from the ends of the result, so a fit repeats between them.
     """
     if len(leg) < 3:
-        raise InputError('path.loop needs at least three distinct points')
+        raise InputError(NOT_A_LOOP)
     entry = _entry(leg, radius)
     leg, entry = _bridge(leg, entry, radius)
     ring = np.arange(entry, len(leg))
+    seam = np.abs(turns(leg.points[np.r_[len(leg) - 2, len(leg) - 1, np.resize(ring, 2)]]))
+    if seam.max() > REVERSAL or len(ring) < 3:
+        raise InputError(NOT_A_LOOP)
     margin = max(OVERLAP, int(np.searchsorted(stations(leg.points[ring]), OVERLAP * radius / 3)))
     order = np.concatenate([np.arange(len(leg)), np.resize(ring, 2 * margin)])
     return leg[order], entry + margin, entry + margin + len(ring)
@@ -51,6 +57,8 @@ def _bridge(leg: Vertices, entry: int, radius: float) -> tuple[Vertices, int]:
         leg, points = leg[:-1], points[:-1]
     if usual > 2 * radius or len(points) < 8:
         return leg, entry  # far-apart corners: the closing leg is one more of them
+    if abs(points[entry] - points[-1]) > max(stations(points)[-1] / 3, 5 * usual):
+        raise InputError(NOT_A_LOOP)
     leaving = (points[-1] - points[-2]) / abs(points[-1] - points[-2])
     for target in range(entry, (entry + len(points)) // 2):
         joining = (points[target + 1] - points[target]) / abs(points[target + 1] - points[target])
@@ -59,9 +67,9 @@ def _bridge(leg: Vertices, entry: int, radius: float) -> tuple[Vertices, int]:
         if abs(chord) < 2.5 * usual and np.abs(bends).max() < abs(chord) / radius + 0.02:
             if abs(bends[0] - bends[1]) < 0.1 * abs(chord) / radius + 0.02:
                 return leg, target
-        elif 3 * abs(bends[0] - bends[1]) + abs(bends.sum()) < 0.6 * abs(chord) / radius:
+        elif np.abs(bends).max() < np.pi / 2 and 3 * abs(bends[0] - bends[1]) + abs(bends.sum()) < 0.6 * abs(chord) / radius:
             curve = CubicHermiteSpline([0, abs(chord)], points[[-1, target]], [leaving, joining])
             between = curve(np.linspace(0, abs(chord), min(int(abs(chord) / usual), 200) + 2)[1:-1])
             padded = leg[np.minimum(np.arange(len(leg) + len(between)), len(leg) - 1)]
-            return Vertices(np.append(points, between), padded.source, padded.limits), target
+            return replace(padded, points=np.append(points, between)), target
     return leg, entry

@@ -10,6 +10,7 @@ from path_tracker.numerics import Array
 Points = NDArray[np.complex128]
 
 BLOCK = 32  # points over which roughness is taken as uniform
+MEDIAN_OF_NOISE = 0.6745  # of its magnitude, in standard deviations
 
 
 def stations(points: Points) -> Array:
@@ -49,19 +50,10 @@ def jaggedness(points: Points) -> tuple[Array, Array, Array]:
             np.pad((before + after) / 2, 1, 'edge'))
 
 
-def typical(values: Array) -> Array:
+def typical(values: Array, size: int = BLOCK) -> Array:
     """Return the median of each value's block of neighbours."""
-    size = min(BLOCK, len(values))
+    size = min(size, len(values))
     whole = len(values) // size * size
     blocks = np.vstack([values[:whole].reshape(-1, size), values[-size:]])
     middles = np.partition(blocks, size // 2, axis=1)[:, size // 2]
     return np.repeat(middles, size)[:len(values)]
-
-
-def noise(points: Points, wheelbase: float) -> Array:
-    """Return the standard deviation of the jitter around each point."""
-    if len(points) < 8:
-        return np.zeros(len(points))
-    fourth, third, spacing = (typical(values) for values in jaggedness(points))
-    is_noise = (spacing < wheelbase / 2) | (fourth > 0.8 * third)
-    return np.where(is_noise, fourth / 0.6745, 0.0)

@@ -41,6 +41,12 @@ class Route:
     def length(self) -> float:
         return self.lap or sum(leg.length for leg in self.legs)
 
+    @property
+    def likely_gear(self) -> int:
+        """The first leg's gear. If the path does not say, the one that drives most of it forwards."""
+        surplus = sum((-1) ** number * leg.length for number, leg in enumerate(self.legs))
+        return self.gear or (1 if surplus >= 0 else -1)
+
     def warnings(self) -> list[str]:
         if not self.tight:
             return []
@@ -78,6 +84,8 @@ def build_route(path: Path, parameters: Parameters) -> Route:
              for number, leg in enumerate(legs)
              for first, end in runs(np.abs(leg.curvature) * vehicle.turning_radius > 1.02)
              if first * leg.spacing < wrap]
+    tight += [(number, 0.0, 0.0) for number in range(1, len(legs))  # a cusp that is also a corner
+              if math.cos(legs[number].heading[0] - legs[number - 1].heading[-1]) > -math.cos(0.35)]
     limits = [table[4:] for table, _ in tables]
     return Route(path, path.digest(), parameters.shape, legs, limits, gear, lap, wrap, +cleaned, tight)
 
@@ -101,7 +109,7 @@ class _Curve:
     def __init__(self, vertices: Vertices, vehicle: Vehicle, cleaned: Counter[str]) -> None:
         points, source, corners = round_corners(vertices.points, vehicle.turning_radius)
         cleaned['corners rounded'] += corners
-        self.spline, knots, source = fit(points, source, vehicle)
+        self.spline, knots, source = fit(points, source, vertices.jitter, vehicle)
         self.spacing = vehicle.wheelbase / SAMPLES_PER_WHEELBASE
         # The spline's parameter is chord length. Measure arc length on a grid that is fine enough.
         self.grid = np.linspace(0, knots[-1], max(math.ceil(knots[-1] / self.spacing), 8) + 1)

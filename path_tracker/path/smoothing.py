@@ -9,16 +9,16 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from path_tracker.numerics import Array
 from path_tracker.parameters import Vehicle
-from path_tracker.path.polyline import Points, jaggedness, noise, stations
+from path_tracker.path.polyline import MEDIAN_OF_NOISE, Points, jaggedness, stations, typical
 
 STEERING_NOISE = 0.003  # rad RMS that the path's roughness may leave in the steering
 SAMPLES_PER_WHEELBASE = 5
 
 
-def fit(points: Points, source: Array, vehicle: Vehicle) -> tuple[CubicSpline, Array, Array]:
+def fit(points: Points, source: Array, jitter: float, vehicle: Vehicle) -> tuple[CubicSpline, Array, Array]:
     """Return a curve through or near the points, its knots, and each knot's value of `source`."""
     knots = stations(points)
-    lengths = smoothing_lengths(points, vehicle)
+    lengths = smoothing_lengths(points, jitter, vehicle)
     spacing = vehicle.wheelbase / SAMPLES_PER_WHEELBASE
     rough = lengths > np.maximum(spacing / 2, np.gradient(knots) / 3)
     if rough.any() and knots[-1] > 2 * spacing:
@@ -31,21 +31,27 @@ def fit(points: Points, source: Array, vehicle: Vehicle) -> tuple[CubicSpline, A
     return CubicSpline(knots, points), knots, source
 
 
-def smoothing_lengths(points: Points, vehicle: Vehicle) -> Array:
+def smoothing_lengths(points: Points, jitter: float, vehicle: Vehicle) -> Array:
     """Return, for each point, the length over which to smooth so that steering stays calm.
 
     Noise s at spacing h, smoothed over a length l, leaves a curvature noise of 0.24 s sqrt(h / l^5).
     """
-    if len(points) < 8:
+    if len(points) < 5:
         return np.zeros(len(points))
-    fourth, _, spacing = jaggedness(points)
-    # Lone jags, such as the steps of a shallow staircase, escape a median. They count when no
-    # change of steering could explain them.
-    jags = np.where(fourth > 0.3 * spacing ** 2 / vehicle.turning_radius, fourth, 0.0)
-    deviation = np.maximum(noise(points, vehicle.wheelbase), jags)
-    tolerance = STEERING_NOISE / vehicle.wheelbase
-    lengths: Array = (0.24 * deviation * np.sqrt(spacing) / tolerance) ** 0.4
-    return np.minimum(lengths, max(vehicle.wheelbase, 0.6 * vehicle.turning_radius))
+    fourth, third, spacing = jaggedness(points)
+    radius, usual = vehicle.turning_radius, typical(fourth) / MEDIAN_OF_NOISE
+    # Far-apart samples of a clean curve look rough too. Merging jittery points spaces them out as well.
+    coarse = ((typical(spacing) > vehicle.wheelbase / 2 + 12 * jitter)
+              & (typical(fourth) < 0.8 * typical(third)) | (len(points) < 8))
+    local = typical(fourth, 11) / MEDIAN_OF_NOISE * (spacing < vehicle.wheelbase)
+    noise = np.where(coarse, 0.0, np.maximum(usual, local))
+    # Lone jags, such as the steps of a shallow staircase, escape a median. They count when not even
+    # steering from lock to lock could explain them, and count for more, as they are not white noise.
+    deviation = np.where(fourth > 0.17 * spacing ** 2 / radius + 4 * noise, 3 * fourth, noise)
+    calming = (0.24 * deviation * np.sqrt(spacing) * vehicle.wheelbase / STEERING_NOISE) ** 0.4
+    # Smoothing also shifts a bend's entry. Keep that shift near the size of the noise.
+    lengths: Array = np.minimum(np.minimum(calming, np.sqrt(30 * deviation * radius)), 0.8 * radius)
+    return lengths
 
 
 def _spread(widths: Array) -> Array:

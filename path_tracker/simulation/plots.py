@@ -46,7 +46,7 @@ def plot_route(title: str, route: Route, tightest: float) -> Figure:
     start = 0.0
     for number, (leg, limits) in enumerate(zip(route.legs, route.limits, strict=True)):
         driven = leg.stations <= (route.wrap if route.lap else np.inf)
-        backwards = (route.gear or 1) * (-1) ** number < 0
+        backwards = route.likely_gear * (-1) ** number < 0
         style = f'C{int(backwards)}'
         view.plot(leg.x[driven], leg.y[driven], style, linewidth=1,
                   label=('reverse' if backwards else 'forwards') if number < 2 else None)

@@ -54,7 +54,7 @@ def starting_pose(route: Route) -> tuple[float, float, float]:
     if not route.legs:
         raise InputError('the path has fewer than two distinct points')
     x, y, heading = route.legs[0].pose_at(0.0)
-    return x, y, heading + (math.pi if route.gear < 0 else 0.0)
+    return x, y, heading + (math.pi if route.likely_gear < 0 else 0.0)
 
 
 class Simulation:

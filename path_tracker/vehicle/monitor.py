@@ -15,6 +15,7 @@ class Monitor:
 
     def __init__(self) -> None:
         self.period = 0.02  # between usable readings
+        self.heard = False
         self._count = 0
         self.restart_clock()
 
@@ -25,7 +26,7 @@ class Monitor:
 
     def screen(self, state: State, now: float, parameters: Parameters, moving: bool) -> State | None:
         """Return the reading, less any part that is unusable, or None if it is no news."""
-        last = self._last
+        last, self.heard = self._last, True
         if not (math.isfinite(state.time + state.yaw) and abs(state.x) + abs(state.y) < 1e12):
             self._trouble = 'odometry is not finite'
         elif (state.position_std or 0.0) > (limit := parameters.odometry.max_position_std or parameters.max_error):

@@ -1,0 +1,9 @@
+"""Run the controllers against the simulator, on a path from a file."""
+
+from launch import LaunchDescription
+
+from path_tracker.nodes.launching import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe(simulated=True)

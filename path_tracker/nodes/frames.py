@@ -1,0 +1,96 @@
+"""Turn odometry of any point, in any frame, into the rear axle's state in the path's frame."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.time import Time
+from transforms3d.quaternions import qmult, quat2mat
+
+from path_tracker.messages import State
+from path_tracker.nodes.wire import Reading
+from path_tracker.numerics import clamp
+from path_tracker.parameters import Odometry
+
+Pose = Sequence[float]  # x, y, z, then the quaternion's x, y, z, w
+
+
+def compose(outer: Pose, inner: Pose) -> Pose:
+    rotation = outer[6], *outer[3:6]
+    w, *vector = qmult(rotation, (inner[6], *inner[3:6])).tolist()
+    return *(quat2mat(rotation).dot(inner[:3]) + outer[:3]).tolist(), *vector, w
+
+
+def to_state(reading: Reading, correction: Pose | None, mount: Pose | None) -> State:
+    """`correction` is the odometry's frame in the path's, and `mount` the rear axle in its child frame."""
+    pose, speed, yaw_rate = reading.pose, reading.twist[0], reading.twist[5]
+    if not 1e-6 < math.hypot(*pose[3:]) < math.inf:
+        return State(reading.stamp, math.nan, math.nan, math.nan)
+    outer: Pose = pose
+    if mount:
+        outer, speed = compose(outer, mount), speed - yaw_rate * mount[1]
+    if correction:
+        outer = compose(correction, outer)
+    x, y, _, i, j, k, w = outer
+    return State(reading.stamp, x, y, math.atan2(2 * (w * k + i * j), w * w + i * i - j * j - k * k), speed,
+                 yaw_rate, math.sqrt(reading.position_variance) if reading.position_variance > 0 else None)
+
+
+class Frames:
+    """Looks up both transforms on every reading. It listens to TF only once it needs to."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._buffer: Any = None
+        self.correction: Pose | None = None
+        self.mount: Pose | None = None
+        self.fault = ''
+        self._stamp, self._changed_at, self._period = 0.0, -math.inf, 1.0
+
+    def state(self, reading: Reading, target: str, settings: Odometry, now: float) -> State | None:
+        """Return None if a transform is missing. A stale one is still used, but sets `fault`."""
+        source, child = reading.frame_id.lstrip('/'), reading.child_frame_id.lstrip('/')
+        base, offset = settings.base_frame.lstrip('/'), (-settings.offset_x, -settings.offset_y, -settings.offset_z)
+        self.fault, self.correction = '', None
+        self.mount = (*offset, 0.0, 0.0, 0.0, 1.0) if any(offset) else None
+        try:
+            if base and base != child:
+                self.mount, _ = self._look_up(child, base)
+            if source and target and source != target:
+                self.correction, stamp = self._look_up(target, source)
+                if stamp and self._is_stale(stamp, settings, now):  # a static transform has no stamp
+                    self.fault = f'the transform from {source} to {target} is stale'
+        except LookupError as error:
+            self.fault = str(error)
+            return None
+        return to_state(reading, self.correction, self.mount)
+
+    def _is_stale(self, stamp: float, settings: Odometry, now: float) -> bool:
+        """Localisers date their transforms ahead or behind, so judge by when the stamp last changed."""
+        if stamp != self._stamp or now < self._changed_at:
+            if 0 < now - self._changed_at < 2.5:
+                self._period += 0.3 * (now - self._changed_at - self._period)
+            self._stamp, self._changed_at = stamp, now
+        timeout = settings.transform_timeout or clamp(2.5 * self._period, 0.2, 2.5)
+        return now - self._changed_at > timeout or now - stamp > timeout + 1
+
+    def _look_up(self, target: str, source: str) -> tuple[Pose, float]:
+        from tf2_ros import Buffer, TransformException, TransformListener  # slow to load
+
+        if self._buffer is None:
+            self._buffer = Buffer()
+            self._listener = TransformListener(self._buffer, self._node)
+        try:
+            found = self._buffer.lookup_transform_core(target, source, Time())
+        except TransformException:
+            raise LookupError(f'there is no transform from {source} to {target or "the unnamed child frame"}') from None
+        shift, turn, stamp = found.transform.translation, found.transform.rotation, found.header.stamp
+        return (shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w), stamp.sec + stamp.nanosec * 1e-9
+
+    def clear(self) -> None:
+        """Forget transforms from before the clock was reset."""
+        if self._buffer is not None:
+            self._buffer.clear()

@@ -1,0 +1,101 @@
+"""What the two launch files share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from path_tracker import schema
+from path_tracker.bundled import CONFIG, find, find_track, names
+from path_tracker.errors import InputError
+from path_tracker.parameters import LATERAL, LONGITUDINAL
+from path_tracker.presets import load_parameters, parse
+from path_tracker.simulation.settings import Settings
+
+PLATFORMS = CONFIG / 'platforms'
+ARGUMENTS = {
+    'vehicle': ('', f'A preset ({", ".join(names(CONFIG, ".yaml"))}) or a parameter file.'),
+    'platform': ('', f'An overlay for the base: {", ".join(names(PLATFORMS, ".yaml"))}.'),
+    'params_file': ('', 'A parameter file that overrides both.'),
+    'path_file': ('', 'A path file or a bundled track, to publish on the path topic.'),
+    'loop': ('', 'true laps the path.'),
+    'path_frame': ('map', "The frame of the file's positions."),
+    'columns': ('', "The file's columns in order, such as x,y,_,speed."),
+    'speed_unit': ('', 'm/s, km/h or mph, where the file does not say.'),
+    'origin': ('', 'For a GPS file: LATITUDE,LONGITUDE of the origin of that frame, or first.'),
+    'path_topic': ('path', 'nav_msgs/Path in.'),
+    'odom_topic': ('odom', 'nav_msgs/Odometry in.'),
+    'drive_topic': ('drive', 'The command out.'),
+    'namespace': ('', 'For the nodes and their topics.'),
+    'use_sim_time': ('false', 'Take the time from /clock.'),
+    'single_process': ('false', 'Run both controllers in one process. Then neither can cover for the other.'),
+    'nav2': ('false', "Serve Nav2's FollowPath action."),
+    'rviz': ('false', 'Start RViz.'),
+}
+IN_SIMULATION = {'vehicle': 'f1tenth', 'origin': 'first'}
+
+
+def describe(simulated: bool) -> LaunchDescription:
+    declared = [DeclareLaunchArgument(name, default_value=IN_SIMULATION.get(name, default) if simulated else default, description=text)
+                for name, (default, text) in ARGUMENTS.items()]
+    return LaunchDescription([*declared, OpaqueFunction(function=_nodes, args=[simulated])])
+
+
+def _flag(arguments: dict[str, str], name: str) -> bool:
+    value = parse(arguments[name])
+    if not isinstance(value, bool):
+        raise InputError(f'{name} cannot be {arguments[name]!r}: it takes true or false')
+    return value
+
+
+def _values(arguments: dict[str, str], simulated: bool) -> dict[str, Any]:
+    """Merge the files here, so that every node starts from the same values."""
+    if not (arguments['vehicle'] or arguments['params_file']):
+        raise InputError('give vehicle:=PRESET or params_file:=FILE')
+    namespace = '/'.join(filter(None, (arguments.get('ros_namespace', ''), arguments['namespace'])))
+    platform = arguments['platform'] and str(find(Path(arguments['platform']), PLATFORMS, '.yaml', 'platform'))
+    values: dict[str, Any] = {'path.speed_from_z': True} if arguments['path_file'] else {}
+    for file in filter(None, (arguments['vehicle'], platform, arguments['params_file'])):
+        values.update(load_parameters(file, simulated, namespace))
+    if arguments['loop']:
+        values['path.loop'] = _flag(arguments, 'loop')
+    if simulated:  # the simulator reports the rear axle, whatever the platform would
+        values.update({'odometry.offset_x': 0.0, 'odometry.offset_y': 0.0, 'odometry.offset_z': 0.0})
+        values.setdefault('simulator.start_on_path', True)
+        values.setdefault('simulator.child_frame_id', f'{namespace}/base_link'.lstrip('/'))
+        values['simulator.publish_clock'] = values.get('simulator.publish_clock', _flag(arguments, 'use_sim_time'))
+    schema.build(Settings, schema.select(Settings, values)[0])
+    return values
+
+
+def _nodes(context: LaunchContext, simulated: bool) -> list[Node]:
+    arguments = dict(context.launch_configurations)
+    if simulated and not arguments['path_file']:
+        arguments['path_file'] = 'small_circuit' if arguments['vehicle'] == 'f1tenth' else 'circuit'
+    values = _values(arguments, simulated)
+    remappings = [(topic, arguments[f'{topic}_topic']) for topic in ('path', 'odom', 'drive')]
+
+    def node(executable: str, parameters: dict[str, Any], package: str = 'path_tracker', **options: Any) -> Node:
+        typed = {name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
+                 for name, value in parameters.items() if value not in ('', None)}
+        # Braking from speed can take longer than the five seconds that launch allows by default.
+        return Node(package=package, executable=executable, namespace=arguments['namespace'] or None, output='screen',
+                    parameters=[{**typed, 'use_sim_time': _flag(arguments, 'use_sim_time')}],
+                    remappings=remappings, sigterm_timeout='30', **options)
+
+    controllers = ['tracker'] if _flag(arguments, 'single_process') else [LATERAL, LONGITUDINAL]
+    nodes = [node(executable, values) for executable in (*controllers, *['simulator'] * simulated)]
+    if arguments['path_file']:
+        file = find_track(Path(arguments['path_file']).expanduser()).absolute()
+        nodes.append(node('path_publisher', {'file': str(file), 'frame_id': arguments['path_frame'],
+                                             **{name: arguments[name] for name in ('columns', 'speed_unit', 'origin')}}))
+    if _flag(arguments, 'nav2'):
+        nodes.append(node('follow_path_server', {}))
+    if _flag(arguments, 'rviz'):
+        nodes.append(node('rviz2', {}, 'rviz2', arguments=['-d', str(CONFIG / 'path_tracker.rviz')]))
+    return nodes

@@ -1,0 +1,97 @@
+"""The executables, and the loop that runs their nodes."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from path_tracker.errors import InputError
+
+if TYPE_CHECKING:
+    from path_tracker.nodes.base import Program
+
+
+def lateral_controller() -> int:
+    return run('lateral.LateralNode')
+
+
+def longitudinal_controller() -> int:
+    return run('longitudinal.LongitudinalNode')
+
+
+def tracker() -> int:
+    return run('lateral.LateralNode', 'longitudinal.LongitudinalNode')
+
+
+def simulator() -> int:
+    return run('simulator.SimulatorNode')
+
+
+def path_publisher() -> int:
+    return run('path_publisher.PathPublisher')
+
+
+def path_recorder() -> int:
+    return run('path_recorder.PathRecorder')
+
+
+def follow_path_server() -> int:
+    return run('follow_path_server.FollowPathServer')
+
+
+def run(*classes: str) -> int:
+    """Run nodes until a signal or a failure, and then until each has wound down."""
+    # BLAS reads this as numpy loads. Its worker threads would spin on every core, for no gain.
+    os.environ.setdefault('OPENBLAS_NUM_THREADS', '1')
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _: signals.append(number))
+    try:
+        import rclpy
+        from rclpy.signals import SignalHandlerOptions
+
+        kinds = [getattr(import_module(f'{__package__}.{module}'), name)
+                 for module, name in (each.split('.') for each in classes)]
+    except ModuleNotFoundError as error:
+        print(f'this node needs {error.name}; is ROS 2 sourced, and is that package installed?', file=sys.stderr)
+        return 2
+    # rclpy's own handlers would close the context before a stop could be sent.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    nodes: list[Program] = []
+    try:
+        nodes.extend(kind() for kind in kinds)
+        gc.freeze()  # so that collections need not walk everything that was imported
+        _spin(nodes, signals)
+    except InputError as error:
+        rclpy.logging.get_logger('path_tracker').fatal(str(error))
+        return 2
+    finally:
+        for node in nodes:
+            node.finish()
+            node.destroy_node()
+        rclpy.shutdown()
+    return int(any(node.failed for node in nodes))
+
+
+def _spin(nodes: list[Program], signals: list[int]) -> None:
+    from rclpy.executors import SingleThreadedExecutor
+
+    executor = SingleThreadedExecutor()
+    for node in nodes:
+        executor.add_node(node)
+    while True:
+        if signals or any(node.failed for node in nodes):
+            for node in nodes:
+                node.closing = True
+        wait = min(node.attend() for node in nodes)
+        if all(node.finished() for node in nodes):
+            return
+        try:
+            executor.spin_once(timeout_sec=max(wait, 0.0))
+        except Exception as error:  # wind down first, since the vehicle may be moving
+            nodes[0].get_logger().fatal(f'stopping after an unexpected error: {error!r}', once=True)
+            nodes[0].failed = True

@@ -1,0 +1,51 @@
+"""Save the route that a vehicle drives."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass
+
+from nav_msgs.msg import Odometry as OdometryMessage
+from rclpy.qos import qos_profile_sensor_data
+
+from path_tracker.nodes import topics, wire
+from path_tracker.nodes.base import Program
+from path_tracker.nodes.frames import Frames
+from path_tracker.nodes.parameter_server import ParameterServer
+from path_tracker.parameters import Odometry
+from path_tracker.path.recording import Recording
+from path_tracker.schema import number, option
+
+
+@dataclass(frozen=True)
+class Target:
+    odometry: Odometry  # the controllers' own, so that both mean the same point of the vehicle
+    file: str = option('', 'A new CSV file. By default it is named after the time.', live=False)
+    frame_id: str = option('', "The frame to record in. By default it is the odometry's.", live=False)
+    spacing: float = number(0.1, 0.005, 100, 'm', 'Distance between the points.', live=False)
+
+
+class PathRecorder(Program):
+    def __init__(self) -> None:
+        super().__init__('path_recorder')
+        self._server, self._frames = ParameterServer(self, Target), Frames(self)
+        self._file = self._server.values.file or time.strftime('path_%Y-%m-%d_%H-%M-%S.csv')
+        self._recording = Recording(self._file, self._server.values.spacing)
+        topics.subscribe(self, OdometryMessage, 'odom', self._on_odometry, qos_profile_sensor_data, raw=True)
+        self.get_logger().info(f'recording to {self._file}; Ctrl-C ends it')
+
+    def _on_odometry(self, data: bytes) -> None:
+        reading, target = wire.read_odometry(data), self._server.values
+        state = self._frames.state(reading, target.frame_id.lstrip('/'), target.odometry, self.seconds())
+        if state is None:
+            self.get_logger().warning(self._frames.fault, throttle_duration_sec=5)
+            return
+        if not self._recording.count:
+            self.get_logger().info(f'the frame is {target.frame_id or reading.frame_id}', once=True)
+        state.speed = math.hypot(*reading.twist[:2])  # right whatever its sign and frame
+        self._recording.add(state)
+
+    def finish(self) -> None:
+        self._recording.close()
+        self.get_logger().info(f'saved {self._recording.count} points to {self._file}')

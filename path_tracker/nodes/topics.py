@@ -1,0 +1,48 @@
+"""Subscriptions and publishers whose quality of service matches any neighbour."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.publisher import Publisher, PublisherEventCallbacks
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import SubscriptionEventCallbacks
+
+RELIABLE = QoSProfile(depth=1)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # hears reliable publishers too
+
+
+# rclpy's default event handlers would warn of the mismatches that are intended here, and each of
+# them slows every turn of the executor.
+def publisher(node: Node, kind: Any, topic: str, qos: QoSProfile = RELIABLE) -> Publisher:
+    return node.create_publisher(kind, topic, qos, event_callbacks=PublisherEventCallbacks(use_default_callbacks=False))
+
+
+def subscribe(node: Node, kind: Any, topic: str, callback: Callable[[Any], None],
+              qos: QoSProfile = RELIABLE, raw: bool = False) -> None:
+    node.create_subscription(kind, topic, callback, qos, raw=raw,
+                             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False))
+
+
+def subscribe_to_all(node: Node, kind: Any, topic: str, callback: Callable[[bytes], None]) -> None:
+    """Hear volatile publishers, and what latched ones sent earlier, and each message only once.
+
+    That takes two subscriptions, and a latched publisher's new message comes through both.
+    """
+    handled: tuple[deque[int], deque[int]] = deque(maxlen=8), deque(maxlen=8)
+
+    def receive(side: int, data: bytes) -> None:
+        key = hash(data)
+        if key in handled[1 - side]:
+            handled[1 - side].remove(key)
+        else:
+            handled[side].append(key)
+            callback(data)
+
+    for side, qos in enumerate((RELIABLE, LATCHED)):
+        subscribe(node, kind, topic, partial(receive, side), qos, raw=True)
