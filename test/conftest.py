@@ -1,0 +1,20 @@
+import importlib.util
+import os
+
+os.environ.setdefault('OPENBLAS_NUM_THREADS', '1')
+
+from hypothesis import settings
+
+from benchmarks import loopback
+
+loopback.isolate()
+settings.register_profile('seeded', derandomize=True, deadline=None, database=None)
+settings.load_profile('seeded')
+
+HAS_ROS = importlib.util.find_spec('rclpy') is not None
+collect_ignore = [] if HAS_ROS else ['ros']
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not HAS_ROS:
+        terminalreporter.write_line('No ROS 2 in this run: the node and launch tests were skipped.')
