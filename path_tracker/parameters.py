@@ -85,9 +85,16 @@ class Limits:
         AUTO, 0.1, 1000, 'm/s³', 'Fastest change of acceleration, unless a limit or a stop needs '
         'more. Auto goes from full acceleration to full braking in 0.4 s.')
 
+    def top_speed(self, gear: int) -> float:
+        return self.max_speed if gear > 0 else min(self.max_speed, self.max_reverse_speed)
+
     @cached_property
     def jerk(self) -> float:
-        return self.max_jerk or (self.max_acceleration + self.max_deceleration) / 0.4
+        return self.max_jerk or self.urgent_jerk
+
+    @cached_property
+    def urgent_jerk(self) -> float:
+        return (self.max_acceleration + self.max_deceleration) / 0.4
 
     @cached_property
     def easing_time(self) -> float:
@@ -126,7 +133,7 @@ class Lateral:
 @dataclass(frozen=True)
 class Mpc:
     horizon: float = number(5.0, 3, 12, '', 'In settling distances. Lag and steering rate add to it.')
-    damping: float = number(1.6, 0, 5, '', 'Weight of the course error, in settling distances.')
+    damping: float = number(1.2, 0, 5, '', 'Weight of the course error, in settling distances.')
     smoothing: float = number(
         0.0, 0, 1, '', "How far to trade accuracy for a lower steering rate in the path's own bends.")
 
@@ -152,6 +159,7 @@ class Stanley:
 class PurePursuit:
     min_lookahead: float | None = number(AUTO, 0.02, 200, 'm', 'Look-ahead at rest.')
     lookahead_time: float | None = number(AUTO, 0, 10, 's', 'Look-ahead added per unit of speed.')
+    feed_forward: bool = option(True, "Steer by the bend's steady angle when on the path, so as not to cut corners.")
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,7 @@ def test_a_live_change_makes_no_step_in_the_steering(change):
     simulation.plant.y += 0.3
     before = advance(simulation, 0.7)
     simulation.tracker.set_parameters(change)
-    assert abs(simulation.step().steering_angle - before[-1].steering_angle) < 0.002
+    assert abs(simulation.step().steering_angle - before[-1].steering_angle) < 0.003  # the rate limit would allow 0.01
     assert abs(advance(simulation, 6)[-1].lateral_error) < 0.05
 
 

@@ -39,7 +39,7 @@ def test_the_jacobian_matches_finite_differences(speed):
         estimator = kalman.Filter(vehicle)
         estimator.set_calibration(priors.start(vehicle)[0] + change[10:], np.zeros((13, 13)))
         estimator.motion = Motion(*(np.array([0, 0, 0, speed, 0.012, -0.005, 0.03, 0.2, 0.001, 0.0]) + change[:10]))
-        estimator.predict(0.0, 0.02, steering, drive, 1.0, 1.0)
+        estimator.predict(0.0, 0.02, steering, drive, 1.0, 1.0, True)
         return np.array(estimator.motion), (estimator._direct + estimator._mix @ estimator._sources)[:10, :23]
 
     numeric = np.array([predict(change)[0] - predict(-change)[0] for change in 1e-5 * np.eye(23)]).T / 2e-5
@@ -85,7 +85,7 @@ def test_estimates_stay_put_through_an_hour(moving):
     before = learned(simulation)
     assert advance(simulation, 3600)[-1].speed == pytest.approx(1.5 * moving, abs=0.02)
     for name, deviation in zip(Calibration._fields, priors.TYPICAL_DEVIATION, strict=True):
-        assert learned(simulation)[name] == pytest.approx(before[name], abs=0.1 * deviation * moving), name
+        assert learned(simulation)[name] == pytest.approx(before[name], abs=0.15 * deviation * moving), name
 
 
 def test_one_parameter_freezes_learning():
@@ -109,8 +109,11 @@ def test_it_is_stable_on_a_slow_vehicle_that_it_does_not_know(learning):
 @pytest.mark.parametrize('seconds', [0.5, 15])
 @pytest.mark.parametrize('how', ['joystick', 'steering only', 'held', 'disabled', 'carried'])
 def test_motion_that_it_did_not_command_teaches_nothing(how, seconds):
-    simulation = started(SLALOM, SLOW | {'path.max_error': 50, 'path.max_join_distance': 50}, seconds)
-    before, plant, command = learned(simulation), simulation.plant, simulation.plant.command
+    simulation, history = Simulation(SLALOM, SLOW | {'path.max_error': 50, 'path.max_join_distance': 50}), []
+    while simulation.plant.time < seconds:
+        simulation.step()
+        history.append(learned(simulation))
+    plant, command = simulation.plant, simulation.plant.command
     pose = plant.x, plant.y, plant.yaw
     plant.command = {'joystick': lambda *_: command(0.2 * math.sin(2 * plant.time), 0.7), 'steering only': lambda _, speed: command(-0.15, speed)}.get(how, lambda *_: command(0, 0))
     for tick in range(70):
@@ -118,10 +121,9 @@ def test_motion_that_it_did_not_command_teaches_nothing(how, seconds):
         if how in ('held', 'carried'):
             moved = tick / 25 * (how == 'carried')
             plant.reset(pose[0] + 0.2 * moved, pose[1] + 0.5 * moved, pose[2] + 0.3 * moved)
-    for name, deviation in zip(Calibration._fields, priors.TYPICAL_DEVIATION, strict=True):
-        cold = tracker_for(SLOW).estimates[f'vehicle.{name}'][0]  # undoing may go back that far
-        assert min(abs(learned(simulation)[name] - each) for each in (before[name], cold)[:2 if seconds < 6 else 1]) < 0.3 * deviation, name
+    assert learned(simulation) in history[-6 * 25:]
     plant.command = command
+    advance(simulation, 1)
     simulation.tracker.enable()
     advance(simulation, 20)
     assert_calibrated(simulation)

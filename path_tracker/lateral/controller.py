@@ -70,7 +70,7 @@ class LateralController:
         status, reason = (stopped_for(self.fault), self.fault) if self.fault else (plan.status, plan.reason)
         speed, acceleration = plan.speed, plan.acceleration
         if status is not Status.TRACKING:
-            speed = parameters.braked(estimator.drive.latest, dt)
+            speed = parameters.braked(estimator.drive.latest, self.clock.elapsed)
             acceleration = -math.copysign(parameters.limits.max_deceleration, speed) if speed else 0.0
         steering, error, heading_error = estimator.steering.latest, 0.0, 0.0
         if plan.track is not None and estimator.time > -math.inf:
@@ -86,7 +86,7 @@ class LateralController:
             pedals = self._pedals.update(parameters, steering, speed, acceleration, measured, dt)
         # Some bases send no odometry until they have had a command.
         busy = speed or status is Status.TRACKING or not self.monitor.heard
-        self._stopped_for = 0.0 if busy else self._stopped_for + dt
+        self._stopped_for = 0.0 if busy else self._stopped_for + self.clock.elapsed
         return Command(steering, speed, acceleration, status, reason, error, heading_error, pedals, notes,
                        self._stopped_for > LINGER)
 
@@ -102,7 +102,7 @@ class LateralController:
         if departing and not parameters.output.steers_at_rest:
             self._wheels_set = plan.departure
         elif dt and (departing or speed or (abs(motion.speed) > 0.3 and self._stopped_for < LINGER)):
-            situation = steering.look(track, station, self.clock.now, dt, speed, acceleration)
+            situation = steering.look(track, station, self.clock, speed, acceleration)
             if departing:
                 lock = parameters.vehicle.max_steering_angle
                 command = clamp(steering.set_wheels(situation), -lock, lock)

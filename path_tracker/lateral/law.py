@@ -71,10 +71,21 @@ class Situation(NamedTuple):
                  * self.model.vehicle.wheelbase / self.model.steering_length(speed))
         ahead = speed * (calibration.steering_time_constant + tyres + self.dt / 2)
         course = self.heading_error + motion.slip
+        # The present turn fades as the command takes over, so only part of it is carried on.
         turning = self.track.gear * motion.curvature - place.curvature
-        return View(leg, place.station + ahead, place.error + ahead * math.sin(course), course + ahead * turning,
-                    leg.curvature_at(place.station + ahead), self.speed,
+        return View(leg, place.station + ahead, place.error + ahead * math.sin(course), course + 0.7 * ahead * turning,
+                    self._reachable_curvature(place.station + ahead), self.speed,
                     self.model.vehicle.wheelbase, self.settling)
+
+    def _reachable_curvature(self, station: float) -> float:
+        """Spread a sudden change over the stretch that the wheels need, so that they start in time."""
+        leg, vehicle = self.track.leg, self.model.vehicle
+        half = vehicle.wheelbase / 2
+        swing = vehicle.wheelbase * abs(leg.curvature_at(station + half) - leg.curvature_at(station - half))
+        half = min(half, self.speed * swing / (2 * vehicle.steering_rate))
+        if half < leg.spacing:
+            return leg.curvature_at(station)
+        return (leg.pose_at(station + half)[2] - leg.pose_at(station - half)[2]) / (2 * half)
 
     def command_for(self, ideal_angle: float) -> float:
         """Return the command that bends the real vehicle's path as this angle bends the ideal one's."""
@@ -88,6 +99,9 @@ class Situation(NamedTuple):
 class Law(ABC):
     """A steering law. The controller applies the limits, and smooths changes of law or gain."""
 
+    # How much of the settling distance that a large error needs is passed on. Most laws look
+    # several settling distances ahead, and so are gentle already.
+    caution = 0.55
     lookahead = 0.0  # for display: how far along the path it last looked
     planned: Sequence[float] = ()  # and the later commands that it foresaw, less the last one
 

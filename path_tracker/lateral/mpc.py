@@ -42,6 +42,8 @@ class Problem(NamedTuple):
 
 
 class Mpc(Law):
+    caution = 1.0
+
     def __init__(self) -> None:
         self._problems = Schedule(condense)
 

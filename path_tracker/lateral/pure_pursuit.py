@@ -6,14 +6,18 @@ import math
 
 from path_tracker.lateral.law import Law, Situation, View
 
-LOOKAHEAD = 2.6  # settling distances
+LOOKAHEAD = 3.2  # settling distances
 
 
 class PurePursuit(Law):
     def steer(self, situation: Situation) -> float:
         view, settings = situation.ideal(), situation.parameters.pure_pursuit
         self.lookahead = view.lookahead(settings.min_lookahead, settings.lookahead_time, LOOKAHEAD)
-        return situation.command_for(pure_pursuit(view, self.lookahead))
+        angle = pure_pursuit(view, self.lookahead)
+        if settings.feed_forward:  # on the path, the bend's own angle takes the place of pursuit's
+            on_path = View(view.leg, view.station, 0.0, 0.0, *view[4:])
+            angle += math.atan(view.wheelbase * view.curvature) - pure_pursuit(on_path, self.lookahead)
+        return situation.command_for(angle)
 
 
 def pure_pursuit(view: View, distance: float) -> float:

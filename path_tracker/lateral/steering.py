@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from path_tracker.clock import Clock
 from path_tracker.lateral.blend import Blend
 from path_tracker.lateral.law import Law, Situation, SolveError
 from path_tracker.lateral.lqr import Lqr
@@ -26,7 +27,6 @@ class Steering:
         self.parameters, self.estimator = parameters, estimator
         self.law = LAWS[parameters.lateral.controller]()
         self.situation: Situation | None = None
-        self.period = 0.02
         self.failures = 0  # steps on which the law had no answer
         self._handover: float | None = 0.0  # None until the size of a change is known
 
@@ -35,34 +35,37 @@ class Steering:
             self.law = LAWS[parameters.lateral.controller]()
         self.parameters, self._handover = parameters, None
 
-    def look(self, track: Track, station: float, now: float, dt: float, drive: float, acceleration: float) -> Situation:
+    def look(self, track: Track, station: float, clock: Clock, drive: float, acceleration: float) -> Situation:
         """Work out the situation in which the next command will act."""
         estimator, parameters = self.estimator, self.parameters
-        model, motion = estimator.model, estimator.forecast(now)
+        model, motion = estimator.model, estimator.forecast(clock.now)
         place = track.leg.locate(motion.x, motion.y, station + abs(motion.speed) * model.calibration.steering_delay)
         facing = motion.yaw + model.calibration.heading_offset + (0.0 if track.gear > 0 else math.pi)
         heading_error = math.remainder(facing - place.heading, math.tau)
-        self.period += 0.1 * (dt - self.period)
         speed = max(abs(motion.speed), min(abs(drive), 1.0), 0.1)
-        settling = self._settling(speed, abs(place.error), abs(heading_error + motion.slip))
+        settling = self._settling(speed, abs(place.error), abs(heading_error + motion.slip), clock.period)
         self.situation = Situation(parameters, model, motion, track, place, heading_error, speed, track.gear * acceleration,
-                                   settling, estimator.steering.latest, dt)
+                                   settling, estimator.steering.latest, clock.dt)
         return self.situation
 
-    def _settling(self, speed: float, error: float, course_error: float) -> float:
+    def _settling(self, speed: float, error: float, course_error: float, period: float) -> float:
         """Return the distance over which to remove an error: as short as is calm and feasible."""
         parameters, estimator = self.parameters, self.estimator
         vehicle, calibration = parameters.vehicle, estimator.model.calibration
+        doubt = estimator.filter.timing_doubt()
+        if not parameters.learning.enabled and doubt > 0.13:  # it is a guess, and will stay one
+            doubt += 10 * (doubt - 0.13)
         # Soft tyres, slow steering, slow odometry and doubt about the timing each call for more time.
-        time = 0.9 * estimator.filter.timing_doubt() + max(
-            0.07 + 0.2 * speed * calibration.rear_slip,
-            0.2 * (calibration.steering_delay + calibration.steering_time_constant), 1.5 * self.period)
+        time = 0.9 * doubt + max(
+            0.06 + 0.2 * speed * calibration.rear_slip,
+            0.2 * (calibration.steering_delay + calibration.steering_time_constant), 2 * period)
         calm = math.hypot(0.5 * vehicle.wheelbase, speed * time) / parameters.lateral.responsiveness
         # A large error must fade more slowly, to spare the lock, the grip and the steering rate.
         curvature = min(0.7 / vehicle.turning_radius, 0.5 * parameters.limits.max_lateral_acceleration / speed ** 2)
         sluggishness = estimator.model.steering_length(speed) * speed / vehicle.steering_rate
-        return max(calm, 0.8 * error, math.sqrt(0.25 * error / curvature), (error * sluggishness) ** (1 / 3),
+        gentle = max(0.8 * error, math.sqrt(0.25 * error / curvature), (error * sluggishness) ** (1 / 3),
                    0.5 * min(course_error, 0.5) / curvature, math.sqrt(2 * course_error * sluggishness))
+        return max(calm, self.law.caution * gentle)
 
     def follow(self, situation: Situation) -> float:
         """Return the law's command, or pure pursuit's if the law has none."""

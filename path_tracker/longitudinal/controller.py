@@ -53,7 +53,8 @@ class LongitudinalController:
 
     def step(self, report: Report, hold: str = '') -> Plan:
         """Plan the next command. `hold` is a reason to stop from outside."""
-        dt, mission, ramp = self._clock.tick(report.time), self.mission, self._ramp
+        self._clock.tick(report.time)
+        dt, mission, ramp = self._clock.dt, self.mission, self._ramp
         if mission.must_join and not report.fault and mission.join(report, self.parameters):
             self._supervisor.rejoin()
         progress = mission.progress
@@ -114,7 +115,7 @@ class LongitudinalController:
                 self._brake(dt)
                 return self._departure
         if not self._following:
-            ramp.restart(gear * report.speed_ahead)
+            ramp.restart(min(gear * report.speed_ahead, max(ramp.command, parameters.limits.top_speed(gear))))
             self._departure += 1
         self._gear, self._following = gear, True
         if dt:

@@ -28,7 +28,7 @@ class Profile:
 
     def __init__(self, progress: Progress, parameters: Parameters, report: Report) -> None:
         whole, limits, gear = progress.leg, parameters.limits, progress.gear
-        top = limits.max_speed if gear > 0 else min(limits.max_speed, limits.max_reverse_speed)
+        top = limits.top_speed(gear)
         fastest = max(top, abs(report.speed))
         steering_lag, self._lateral = report.steering_lag, trusted_cornering(parameters, report)
         braking = min(limits.max_deceleration, 0.3 * limits.friction * GRAVITY) * MARGIN

@@ -40,7 +40,8 @@ class Ramp:
         spare = math.sqrt(max((limits.friction * GRAVITY) ** 2 - lateral * lateral, 0.01))
         wanted, most = self._aim(parameters, profile, station, outside, max(dt, URGENT))
         jerk = limits.jerk * dt
-        acceleration = min(clamp(wanted, self.acceleration - jerk, self.acceleration + jerk), most)
+        acceleration = min(clamp(wanted, self.acceleration - jerk, self.acceleration + jerk),
+                           max(most, self.acceleration - max(jerk, limits.urgent_jerk * dt)))
         acceleration = clamp(acceleration, -limits.max_deceleration, min(limits.max_acceleration, spare))
         # A vehicle that is held back must not be owed the difference when it is let go.
         furthest = 1.25 * abs(report.speed_ahead) + dead_band + limits.max_acceleration * (
@@ -50,7 +51,7 @@ class Ramp:
         # As the lag is learned, the lead grows slowly, because the vehicle has to catch it up.
         self._lead = min(report.sure_speed_lag, self._lead + 0.1 * dt)
         command = (self.speed + self._lead * acceleration) / report.speed_gain
-        top = min(limits.max_speed if profile.track.gear > 0 else min(limits.max_speed, limits.max_reverse_speed), outside)
+        top = min(limits.top_speed(profile.track.gear), outside)
         return min(max(command, dead_band), max(top, self.command - limits.max_deceleration * dt, dead_band))
 
     def land(self, parameters: Parameters, report: Report, command: float, room: float, dt: float) -> None:

@@ -105,7 +105,7 @@ class LateralNode(ControllerNode):
 
     def _report(self, now: float) -> None:
         lateral = self.lateral
-        letter = {'report': lateral.report(lateral.steering.period), 'sent': self.sent[:2], 'idle': self.sent.idle,
+        letter = {'report': lateral.report(lateral.clock.period), 'sent': self.sent[:2], 'idle': self.sent.idle,
                   'frame': self._frame, 'track_name': self._plans.held, 'memory': self._letter.get('memory')}
         if now > self._handed_at + HANDOVER:
             self._handed_at = now

@@ -52,7 +52,8 @@ def clean(points: Points, speed: Array | None, vehicle: Vehicle,
         return [thinned] if abs(raw.points[-1] - raw.points[0]) > 1e-6 else []
     # Noise along the path has long tails, so a real leg has to be much longer than the jitter.
     shortest = max(2 * radius, min(60 * jitter, vehicle.wheelbase / 2))
-    ordered = _drop_backtracks(_drop_spikes(replace(thinned, jitter=jitter)), shortest, vehicle)
+    ordered = _drop_overshoots(_drop_spikes(replace(thinned, jitter=jitter)), vehicle.wheelbase)
+    ordered = _drop_backtracks(ordered, shortest, vehicle)
     tally['points out of order or out of line'] += len(thinned) - len(ordered)
     _bridge_pauses(ordered, 2 * vehicle.wheelbase)
     ends = [0, *np.flatnonzero(np.abs(turns(ordered.points)) > REVERSAL).tolist(), len(ordered) - 1]
@@ -118,6 +119,19 @@ def _drop_spikes(vertices: Vertices) -> Vertices:
     reach, usual = np.minimum(lengths[1:], lengths[:-1]), typical(lengths)[1:]
     spike = (reach > 2.5 * usual) & (np.abs(points[2:] - points[:-2]) < np.minimum(reach, 4 * usual))
     return _distinct(vertices[~np.pad(spike, 1)])
+
+
+def _drop_overshoots(vertices: Vertices, wheelbase: float) -> Vertices:
+    """Where one short step leads back to the goal, stop at the goal on the way. Likewise the start."""
+    for _ in ('goal', 'start'):
+        points = vertices.points
+        if len(points) > 8 and max(abs(points[-1] - points[-2]), abs(points[-2] - points[-4]) / 2) < wheelbase:
+            line = points[-2] - points[-4]
+            beyond = ((points[-2:-30:-1] - points[-1]) / line).real > 0
+            if beyond[0] and not beyond.all() and along(points[-2] - points[-3], line) > 0:
+                vertices = vertices[np.append(np.arange(len(points) - 1 - np.argmin(beyond)), -1)]
+        vertices = vertices[::-1]
+    return vertices
 
 
 def _distinct(vertices: Vertices) -> Vertices:

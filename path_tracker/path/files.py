@@ -148,9 +148,9 @@ def _yaw(values: Array, column: Column, xy: Array, notes: list[str]) -> Array | 
     """Return the headings if they lie along the path. That also tells radians from degrees."""
     stride = max(len(xy) // 500, 1)
     chords = np.diff(xy[::stride] @ (1, 1j))
-    for scale in (column.scale,) if column.scale else (1.0, math.pi / 180):
-        agreement = np.abs(chords) @ np.cos(2 * (np.angle(chords) - scale * values[::stride][:-1]))
-        if agreement > 0.5 * np.abs(chords).sum() and np.isfinite(values).all():
-            return values * scale
+    agreement, scale = max((np.abs(chords) @ np.cos(2 * (np.angle(chords) - scale * values[::stride][:-1])), scale)
+                           for scale in ((column.scale,) if column.scale else (1.0, math.pi / 180)))
+    if agreement > 0.5 * np.abs(chords).sum() and np.isfinite(values).all():
+        return values * scale
     notes.append(f'left out the column {column.name}, whose angles do not follow the path')
     return None

@@ -28,7 +28,7 @@ def turns(points: Points) -> Array:
 
 def along(offset: complex, direction: complex) -> float:
     """Return the part of an offset that lies in a direction."""
-    return float((offset * direction.conjugate()).real / abs(direction))
+    return float((offset * direction.conjugate()).real / (abs(direction) or 1.0))
 
 
 def jaggedness(points: Points) -> tuple[Array, Array, Array]:

@@ -99,8 +99,10 @@ class Estimator:
         self._mean_steering_error = 0.0
         if abs(speed) > 0.3:  # already rolling, and nothing is known of what it was told
             self.learning.pause(state.time + 1.0)
+            self.learning.commanded = False
         self.filter.forget(
-            Motion(state.x, state.y, state.yaw, speed, math.tan(servo) / wheelbase, 0.0, servo, 0.0, 0.0, 0.0),
+            Motion(state.x, state.y, state.yaw, speed, math.tan(servo) / wheelbase, 0.0, servo, 0.0, 0.0,
+                   0.0 if self.learning.commanded else speed - self.drive.latest),
             {**self._pose_variances(), SPEED: 0.01 + (0.05 * speed) ** 2, CURVATURE: (0.05 / wheelbase) ** 2,
              SLIP: 1e-4, kalman.SERVO: 1e-4, kalman.PUSH: 0.05, kalman.STEERING_ERROR: 1e-7,
              kalman.SPEED_ERROR: 1e-4 + speed * speed})
@@ -111,13 +113,15 @@ class Estimator:
     def _predict(self, dt: float) -> None:
         """Innovations that keep one sign say that the model is wrong, so let the motion stray."""
         steering_doubt = _doubt(max(self.across.surprise, self.yaw.surprise))
-        speed_doubt = _doubt(self.along.surprise)
+        speed_doubt = min(_doubt(self.along.surprise), 5e3)
+        if not self.parameters.learning.enabled:  # what would have been learned has to go somewhere
+            steering_doubt, speed_doubt = max(steering_doubt, 100), max(speed_doubt, 10)
         if not self.learning.commanded:
             steering_doubt, speed_doubt = max(steering_doubt, 3e4), max(speed_doubt, 1e3)
         steps = math.ceil(dt / LONGEST_STEP)
         for step in range(steps):
             self.filter.predict(self.time + step * dt / steps, dt / steps, self.steering, self.drive,
-                                steering_doubt, speed_doubt)
+                                steering_doubt, speed_doubt, self.parameters.learning.enabled)
 
     def _correct(self, state: State, dt: float) -> None:
         kalman_filter, motion, twist = self.filter, self.filter.motion, self.twist
@@ -129,7 +133,7 @@ class Estimator:
         if (self.along.add(along, kalman_filter.variance(ALONG), share)
                 + self.across.add(across, kalman_filter.variance(ACROSS), share)
                 + self.yaw.add(yaw, kalman_filter.variance(YAW), share)) > OUTLIER:
-            self._take_outlier(state)
+            self._take_outlier(state, dt > 0.25)
             return
         if self._outliers:
             self._outliers = []
@@ -139,34 +143,39 @@ class Estimator:
         variances = [self.along.variance, self.across.variance, self.yaw.variance, UNUSED, UNUSED]
         if twist.speed.trusted and state.speed is not None:
             innovation[SPEED] = state.speed - motion.speed
-            variances[SPEED] = (0.03 + 0.03 * abs(motion.speed)) ** 2
+            variances[SPEED] = (0.03 + 0.03 * abs(motion.speed) + 3 * abs(twist.speed.gap)) ** 2
         if twist.yaw_rate.trusted and state.yaw_rate is not None and abs(motion.speed) > 0.2:
             innovation[CURVATURE] = state.yaw_rate / motion.speed - motion.curvature
-            variances[CURVATURE] = (0.01 / motion.speed) ** 2 + (0.03 * motion.curvature) ** 2
-        lessons = self.learning.lessons(self.parameters.learning.enabled, self.steering.latest, state.time, dt)
+            variances[CURVATURE] = ((0.007 + abs(twist.yaw_rate.gap)) / motion.speed) ** 2 + (0.03 * motion.curvature) ** 2
+        lessons = self.learning.lessons(self.parameters, self.steering.latest, state.time, dt)
+        if lessons & kalman.STEERING and max(self.across.surprise, self.yaw.surprise) > 10:
+            kalman_filter.reopen_timing(dt)
         change = kalman_filter.correct(innovation, variances, lessons)
         self.along.residual -= change[ALONG]
         self.across.residual -= change[ACROSS]
         self.yaw.residual -= change[YAW]
+        if not self.parameters.learning.enabled:
+            share = dt / (dt + 0.25 + 100 * kalman_filter.timing_doubt() ** 2)
         self._mean_steering_error += share * (clamp(motion.steering_error, -0.1, 0.1) - self._mean_steering_error)
 
-    def _take_outlier(self, state: State) -> None:
+    def _take_outlier(self, state: State, after_gap: bool) -> None:
         """Ignore a lone outlier. Follow a lasting jump, in a way that teaches nothing."""
-        self.twist.last = None
         self._outliers.append(state)
-        if len(self._outliers) < JUMP:
+        if len(self._outliers) < JUMP and not after_gap:
             return
         first, motion, variances = self._outliers[0], self.filter.motion, self._pose_variances()
         span = state.time - first.time
-        speed = ((state.x - first.x) * math.cos(state.yaw) + (state.y - first.y) * math.sin(state.yaw)) / span
-        if state.time < self._jumped_at + max(0.5, 3 * span):  # jump after jump: it is the motion that is wrong
-            motion = motion._replace(speed=clamp(speed, -FASTEST, FASTEST))
-            variances.update({SPEED: 2 * self.along.variance / span ** 2, SLIP: 0.05 ** 2,
-                              CURVATURE: (0.2 / self.model.vehicle.wheelbase) ** 2,
-                              kalman.STEERING_ERROR: 0.1 ** 2, kalman.SPEED_ERROR: 1.0 + speed * speed})
+        if span and state.time < self._jumped_at + max(0.5, 3 * span):  # jump after jump: the motion is wrong
+            travel = (state.x - first.x) * math.cos(state.yaw) + (state.y - first.y) * math.sin(state.yaw)
+            speed = clamp(travel / span, -FASTEST, FASTEST)
+            motion = motion._replace(speed=speed, speed_error=speed - self.drive.latest, slip=0.0, steering_error=0.0)
+            doubt = 2 * self.along.variance / span ** 2
+            variances.update({SPEED: doubt, kalman.SPEED_ERROR: doubt + 0.1, SLIP: 0.05 ** 2, kalman.STEERING_ERROR: 0.1 ** 2,
+                              CURVATURE: (0.2 / self.model.vehicle.wheelbase) ** 2})
+            self.twist.speed.trusted = self.twist.yaw_rate.trusted = False
         self.filter.forget(motion._replace(x=state.x, y=state.y, yaw=state.yaw), variances)
         self.along.residual = self.across.residual = self.yaw.residual = 0.0
-        self._outliers, self._jumped_at = [], state.time
+        self._outliers, self._jumped_at, self.twist.last = [], state.time, None
         self.learning.pause(state.time + 0.5)
 
     def forecast(self, now: float) -> Motion:
@@ -196,4 +205,4 @@ class Estimator:
 
 
 def _doubt(surprise: float) -> float:
-    return 1.0 if surprise < 9 else 1 + 10 * (surprise - 9) ** 2
+    return 1.0 if surprise < 9 else min(1 + 10 * (surprise - 9) ** 2, 1e5)

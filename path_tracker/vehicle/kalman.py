@@ -18,18 +18,19 @@ from path_tracker.vehicle import priors
 from path_tracker.vehicle.history import History
 from path_tracker.vehicle.model import Calibration, Model, Motion
 
-# Rows of the covariance: the fields of Motion, then of Calibration, then three white noises.
+# Rows of the covariance: the fields of Motion, then of Calibration, then four white noises.
 (ALONG, ACROSS, YAW, SPEED, CURVATURE, SLIP, SERVO, PUSH, STEERING_ERROR, SPEED_ERROR,
  DELAY, LAG, OFFSET, GAIN, UNDERSTEER, REAR_SLIP, TRANSFER, SATURATION, INERTIA, HEADING,
- SPEED_DELAY, SPEED_LAG, SPEED_GAIN, FRONT_NOISE, REAR_NOISE, SPEED_NOISE) = range(26)
+ SPEED_DELAY, SPEED_LAG, SPEED_GAIN, FRONT_NOISE, REAR_NOISE, SERVO_NOISE, SPEED_NOISE) = range(27)
 MEASURED, MOVING, STATES, SIZE = SLIP, DELAY, FRONT_NOISE, SPEED_NOISE + 1
 
 # What a stretch of motion can teach, as bit flags, and the rows that each covers.
-ROLLING, STEERING, CORNERING, ACCELERATING = 1, 2, 4, 8
+ROLLING, STEERING, CORNERING, DRIVING, ACCELERATING = 1, 2, 4, 8, 16
 TEACHES = {
-    ROLLING: (OFFSET, HEADING, SPEED_GAIN),
+    ROLLING: (OFFSET, HEADING),
     STEERING: (DELAY, LAG, INERTIA),
     CORNERING: (GAIN, UNDERSTEER, REAR_SLIP, TRANSFER, SATURATION),
+    DRIVING: (SPEED_GAIN,),
     ACCELERATING: (SPEED_DELAY, SPEED_LAG),
 }
 
@@ -38,7 +39,7 @@ FRONT_WHITE = 2e-4  # rad √s
 REAR_WHITE = 1e-4  # rad √s
 SPEED_WHITE = 0.03  # m/s per √s
 POSITION_WALK = 5e-4  # m per √m
-PUSH_WALK, PUSH_MEMORY = 0.08, 10.0  # m/s² per √s; s
+PUSH_WALK, PUSH_MEMORY = 0.1, 10.0  # m/s² per √s; s
 STEERING_WALK, STEERING_MEMORY = 3e-4, 3.0  # rad per √s; s
 SPEED_WALK, SPEED_MEMORY = 0.02, 2.0  # m/s per √s; s
 
@@ -46,10 +47,10 @@ SPEED_WALK, SPEED_MEMORY = 0.02, 2.0  # m/s per √s; s
 # early mistake is soon put right.
 MEMORY = 10.0  # s
 _MOST_FADING = np.pad(priors.TYPICAL_DEVIATION ** 2 / 10, (MOVING, SIZE - STATES))
-# The lag and the rear slip span decades, so their doubt scales with their distance from an origin
+# The lags and the rear slip span decades, so their doubt scales with their distance from an origin
 # just below zero. With a fixed scale the filter is sure of them too early on a slow, soft vehicle.
 _ORIGIN = np.full(STATES - MOVING, 1e9)
-_ORIGIN[[LAG - MOVING, REAR_SLIP - MOVING]] = 0.1, 0.003
+_ORIGIN[[LAG - MOVING, REAR_SLIP - MOVING, SPEED_LAG - MOVING]] = 0.1, 0.003, 0.1
 
 # The Jacobian is DIRECT + MIX × SOURCES. The sources are the new servo angle, the new speed, and
 # the right-hand sides of the rear and the front tyre equation.
@@ -59,7 +60,7 @@ _DIRECT = [(ALONG, ACROSS), (ALONG, SPEED), (ACROSS, ALONG), (ACROSS, YAW), (ACR
 _MIX = [(ALONG, 1), *((row, source) for source in (2, 3, 0) for row in (CURVATURE, SLIP, YAW, ACROSS))]
 _TYRE = (SLIP, CURVATURE, SPEED, PUSH, REAR_SLIP, TRANSFER, SATURATION, INERTIA)
 _SOURCES = [
-    *((0, column) for column in (SERVO, DELAY, LAG)),
+    *((0, column) for column in (SERVO, DELAY, SERVO_NOISE, LAG)),
     *((1, column) for column in (SPEED, SPEED_ERROR, SPEED_GAIN, SPEED_DELAY, SPEED_LAG, SPEED_NOISE)),
     *((2, column) for column in (*_TYRE, REAR_NOISE)),
     *((3, column) for column in (*_TYRE, FRONT_NOISE, UNDERSTEER, OFFSET, STEERING_ERROR, GAIN)),
@@ -108,6 +109,12 @@ class Filter:
         item = self.covariance.item
         return math.sqrt(abs(item(DELAY, DELAY) + item(LAG, LAG) + 2 * item(DELAY, LAG)))
 
+    def reopen_timing(self, dt: float) -> None:
+        """Lose some faith in the dead time and the lag, which may have settled in the wrong place."""
+        for row in (DELAY, LAG):
+            if self.variance(row) < 0.1 ** 2:
+                self.covariance[row, row] += 0.03 * dt
+
     def deviation(self, row: int) -> float:
         return math.sqrt(abs(self.covariance.item(row, row)))
 
@@ -135,17 +142,13 @@ class Filter:
         self.covariance[rows, rows] = list(variances.values())
 
     def predict(self, time: float, dt: float, steering: History, drive: History,
-                steering_doubt: float, speed_doubt: float) -> None:
+                steering_doubt: float, speed_doubt: float, learning: bool) -> None:
         """Move on from `time`. A doubt above one widens the variance of what is unexplained."""
         model = self.model
         terms: list[float] = []
         (delay, lag, _, gain, understeer, rear_slip, _, _, _, _, speed_delay, speed_lag,
          speed_gain) = model.calibration
-        angle, angle_slope = steering.over(time - delay, dt)
-        # The slope at one instant says nothing about a dead time that may be far from here.
-        if (blur := 1.5 * self.deviation(DELAY)) > dt:
-            middle = time - delay + dt / 2
-            angle_slope = (steering.over(middle, blur)[0] - steering.over(middle - blur, blur)[0]) / blur
+        angle, angle_slope, angle_doubt = self._delayed(steering, time - delay + dt / 2, dt, learning)
         pace, pace_slope = drive.over(time - speed_delay, dt)
         x, y, yaw, speed, curvature, slip, servo, push, steering_error, speed_error = model.advance(
             self.motion, angle, pace, dt, terms)
@@ -177,7 +180,7 @@ class Filter:
             servo_effect * bend_by_front, servo_effect * slip_by_front,
             servo_effect * half * bend_by_front, servo_effect * across_by_front,
 
-            1 - servo_share, -servo_share * angle_slope,
+            1 - servo_share, -servo_share * angle_slope, servo_share * angle_doubt,
             turn * (1 - 1 / servo_share) * dt / (lag * lag) if servo_share else 0.0,
             1 - speed_share, speed_share, speed_share * pace, -speed_share * speed_gain * pace_slope,
             gained * (1 - 1 / speed_share) * dt / (speed_lag * speed_lag), SPEED_WHITE * root,
@@ -194,9 +197,24 @@ class Filter:
         ))
         jacobian = self._mix.dot(self._sources)
         jacobian += self._direct
+        if not learning:  # a frozen calibration is taken at its word
+            jacobian[:MOVING, MOVING:STATES] = 0.0
         self.covariance = jacobian.dot(self.covariance).dot(jacobian.T)
         self.covariance += self._walks
         self._undrifted += dt
+
+    def _delayed(self, steering: History, time: float, dt: float, learning: bool) -> tuple[float, float, float]:
+        """Return the command that acts around `time`, its slope, and how far it may be from both.
+
+        The value and slope at one instant say nothing about a dead time that may be far from here,
+        and in a quick oscillation they even point the wrong way. So average over the doubt.
+        """
+        doubt = 1.5 * self.deviation(DELAY) if learning else 0.0
+        angle = steering.over(time - dt / 2, dt)[0]
+        blur = max(doubt, 0.12)
+        before, after = steering.over(time - blur, blur)[0], steering.over(time, blur)[0]
+        bend = ((before + after) / 2 - angle) * (doubt / blur) ** 2
+        return angle + bend, (after - before) / blur, 1.3 * bend * math.sqrt(blur / dt)
 
     def correct(self, innovation: list[float], variances: list[float], lessons: int) -> list[float]:
         """Take in a measurement of the first rows, and return the change that it made to them.
@@ -221,7 +239,7 @@ class Filter:
         if lessons:
             before = self._values
             self._adopt(before + (change * free)[MOVING:STATES])
-            if lessons & (STEERING | CORNERING):
+            if lessons & (STEERING | CORNERING | ACCELERATING):
                 scale = self._scale
                 scale[MOVING:STATES] = (self._values + _ORIGIN) / (before + _ORIGIN)
                 self.covariance *= scale[:, None] * scale

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from path_tracker.parameters import Parameters
 from path_tracker.vehicle import kalman
 
 UNDO = 3.0  # s; uncommanded motion undoes between this and twice this of learning
@@ -34,12 +35,15 @@ class Learning:
         self._filter.set_calibration(*self._saved[0])
         self._saved[1] = self._saved[0]
 
-    def lessons(self, enabled: bool, steering: float, time: float, dt: float) -> int:
+    def lessons(self, parameters: Parameters, steering: float, time: float, dt: float) -> int:
         """Return the flags of the parts of the calibration that may move on this reading."""
         motion = self._filter.motion
         speed = abs(motion.speed)
         # No plausible calibration explains this much: it is an override, a hold or a push.
-        if abs(motion.steering_error) > FOREIGN_STEERING or abs(motion.speed_error) > 0.2 + 0.15 * speed:
+        calibration = self._filter.model.calibration
+        deaf = calibration.steering_gain < 0.55 and calibration.steering_time_constant > 1.0
+        if (abs(motion.steering_error) > FOREIGN_STEERING or abs(motion.speed_error) > 0.2 + 0.15 * speed
+                or (deaf and parameters.learning.enabled)):
             if self.commanded:
                 self.undo()
             self.commanded, self._paused_until = False, time + 1.0
@@ -48,7 +52,7 @@ class Learning:
         share = dt / (1.0 + dt)
         self._mean_steering += share * (steering - self._mean_steering)
         self._mean_speed += share * (motion.speed - self._mean_speed)
-        if not enabled or time < self._paused_until or time > self.driven_at + 1.0 or speed < 0.1:
+        if not parameters.learning.enabled or time < self._paused_until or time > self.driven_at + 1.0 or speed < 0.1:
             return 0
         if time > self._saved_at + UNDO:
             self._saved, self._saved_at = [self._saved[1], self._filter.calibration()], time
@@ -61,4 +65,5 @@ class Learning:
         return (kalman.ROLLING
                 | kalman.STEERING * (abs(steering - self._mean_steering) * weight > swing)
                 | kalman.CORNERING * (abs(motion.curvature) * wheelbase * weight > INFORMATIVE_ANGLE)
+                | kalman.DRIVING * (parameters.output.type != 'pedals')  # their loop has a gain of one
                 | kalman.ACCELERATING * (abs(motion.speed - self._mean_speed) > 0.1))

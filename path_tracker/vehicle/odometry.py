@@ -38,19 +38,19 @@ class Noise:
 class _Agreement:
     """Compares the integral of a reported rate with the change of pose, over the last second or so."""
 
-    __slots__ = ('_activity', '_gap', '_mean', 'refuted', 'trusted')
+    __slots__ = ('_activity', '_mean', 'gap', 'refuted', 'trusted')
 
     def __init__(self) -> None:
         self.trusted = self.refuted = False
-        self._gap = self._activity = self._mean = 0.0
+        self.gap = self._activity = self._mean = 0.0
 
     def add(self, rate: float, change: float, dt: float, slack: float, lateness: float) -> None:
         kept = 1 / (1 + dt)
-        self._gap = kept * (self._gap + rate * dt - change)
+        self.gap = kept * (self.gap + rate * dt - change)
         self._activity = kept * (self._activity + change)
         self._mean = kept * (self._mean + rate * dt)
         activity = abs(self._activity)
-        if abs(self._gap) > slack + 0.08 * activity + lateness * abs(rate - self._mean):
+        if abs(self.gap) > slack + 0.08 * activity + lateness * abs(rate - self._mean):
             self.trusted, self.refuted = False, True
         elif activity > 1.5 * slack:
             self.trusted = True

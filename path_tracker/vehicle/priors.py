@@ -21,7 +21,7 @@ TYPICAL = {
     'tyre_saturation': (0.15, 0.3, 5e-3),
     'inertia_ratio': (0.8, 0.3, 1e-3),
     'heading_offset': (0.0, 0.005, 1e-5),
-    'speed_delay': (0.08, 0.08, 1e-3),
+    'speed_delay': (0.08, 0.12, 1e-3),
     'speed_time_constant': (0.3, 0.25, 2e-3),
     'speed_gain': (1.0, 0.05, 5e-4),
 }
