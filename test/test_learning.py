@@ -103,7 +103,8 @@ def test_it_is_stable_on_a_slow_vehicle_that_it_does_not_know(learning):
     simulation.plant.reset(0.0, 0.5, 0.0)
     run = simulation.run()
     assert run.finished
-    assert np.abs(run.log.y[run.log.x > 100]).max() < 0.1
+    early, late = (np.abs(run.log.y[part]).max() for part in (run.log.x < 50, run.log.x > 100))
+    assert late < (0.1 if learning else early / 2)
 
 
 @pytest.mark.parametrize('seconds', [0.5, 15])

@@ -71,9 +71,10 @@ class Situation(NamedTuple):
                  * self.model.vehicle.wheelbase / self.model.steering_length(speed))
         ahead = speed * (calibration.steering_time_constant + tyres + self.dt / 2)
         course = self.heading_error + motion.slip
-        # The present turn fades as the command takes over, so only part of it is carried on.
+        # The present turn fades as the command takes over, so only part of it is carried on. The
+        # tyres' part counts again, which damps the yaw of a vehicle that is near its limit.
         turning = self.track.gear * motion.curvature - place.curvature
-        return View(leg, place.station + ahead, place.error + ahead * math.sin(course), course + 0.7 * ahead * turning,
+        return View(leg, place.station + ahead, place.error + ahead * math.sin(course), course + (0.7 * ahead + 0.8 * speed * tyres) * turning,
                     self._reachable_curvature(place.station + ahead), self.speed,
                     self.model.vehicle.wheelbase, self.settling)
 

@@ -1,0 +1,4 @@
+/**:
+  ros__parameters:
+    output.type: pedals
+    simulator.grade: 0.03

@@ -1,0 +1,44 @@
+import math
+import time
+
+import numpy as np
+
+from path_tracker.simulation.shapes import arcs
+from test.support import ROVER
+
+VEHICLE = ROVER | {'simulator.rate': 50.0, 'limits.max_acceleration': 2.0}
+RADIUS = 3.0
+RING = arcs([(20 * math.pi * RADIUS, 1 / RADIUS)], 0.2)  # ten laps
+LATENESS = 0.15  # s allowed on top of a promised time, for a busy computer
+
+
+def cruise(rig, *executables, path=RING, frame='map', **options):
+    rig.start(*executables, **options)
+    rig.send_path(path, frame, listeners=2)
+    until_cruising(rig)
+    return rig
+
+
+def until_cruising(rig):
+    rig.until(lambda: rig.plant.speed > 1.45 and rig.status == 'tracking: ')
+    rig.run(0.3)
+
+
+def off_ring(rig):
+    return abs(math.hypot(rig.plant.x, rig.plant.y - RADIUS) - RADIUS)
+
+
+def assert_stops(rig, cause, words=None, within=0.3, off=0.15):
+    """Apply a cause to a cruising vehicle, and check when, how hard and where it stops."""
+    first, began = len(rig.commands) - 1, time.monotonic()
+    cause()
+    rig.until(lambda: rig.commands[-1].speed == 0 and abs(rig.plant.speed) < 0.01)
+    times, _, speeds = np.array([command[:3] for command in rig.commands[first:]]).T
+    braking, stopped = np.argmax(speeds < speeds[0] - 0.05), np.argmax(speeds == 0)
+    assert times[braking] - began < within + LATENESS
+    assert times[stopped] - times[braking - 1] > 0.8 * speeds[0] / 1.5
+    assert np.diff(speeds[braking:]).max() <= 0.05
+    assert off_ring(rig) < off
+    if words:
+        assert rig.status.startswith('stopped')
+        assert words in rig.status

@@ -1,0 +1,76 @@
+import math
+
+import pytest
+
+pytest.importorskip('nav2_msgs')
+
+from action_msgs.msg import GoalStatus
+from nav2_msgs.action import FollowPath
+from nav2_msgs.msg import SpeedLimit
+from nav_msgs.msg import Path as PathMessage
+from rclpy.action import ActionClient
+from rclpy.serialization import deserialize_message
+
+from path_tracker import Path
+from path_tracker.nodes import wire
+from path_tracker.parameters import LATERAL, LONGITUDINAL
+from test.ros.support import RING, assert_stops, until_cruising
+from test.support import straight
+
+
+class Client:
+    def __init__(self, rig):
+        self.rig, self.feedback = rig, []
+        rig.start(LATERAL, LONGITUDINAL)
+        rig.start('follow_path_server', values={'use_sim_time': False})
+        self.client = ActionClient(rig.node, FollowPath, 'follow_path')
+        rig.until(lambda: self.client.server_is_ready() and rig.status == 'waiting: waiting for a path')
+        rig.run(0.5)
+
+    def send(self, path):
+        message = deserialize_message(wire.write_path(wire.Poses((0, 0), 'map', wire.planar_poses(path.xy))), PathMessage)
+        sent = self.client.send_goal_async(FollowPath.Goal(path=message), lambda each: self.feedback.append(each.feedback))
+        self.rig.until(sent.done)
+        return sent.result()
+
+    def outcome(self, goal):
+        future = goal.get_result_async()
+        self.rig.until(future.done)
+        return future.result()
+
+
+@pytest.fixture
+def client(make_rig):
+    client = Client(make_rig())
+    yield client
+    client.client.destroy()
+
+
+def test_a_goal_is_pre_empted_without_slowing_and_the_last_one_succeeds(client):
+    first = client.send(straight(20))
+    until_cruising(client.rig)
+    count, second = len(client.rig.commands), client.send(straight(6))
+    assert client.outcome(first).status == GoalStatus.STATUS_ABORTED
+    client.rig.run(0.5)
+    assert min(command.speed for command in client.rig.commands[count:]) > 1.4
+    assert (client.feedback[-1].speed, client.feedback[-1].distance_to_goal) == pytest.approx((1.5, 6 - client.rig.plant.x), abs=0.4)
+    assert client.outcome(second).status == GoalStatus.STATUS_SUCCEEDED
+    assert client.rig.plant.x == pytest.approx(6, abs=0.05)
+
+
+def test_speed_limits_and_cancel(client):
+    rig, goal = client.rig, client.send(RING)
+    for limit, speed in ((SpeedLimit(percentage=True, speed_limit=50.0), 0.75), (SpeedLimit(speed_limit=0.4), 0.4), (SpeedLimit(), 1.5)):
+        rig.until(lambda limit=limit, speed=speed: rig.publish(SpeedLimit, 'nav2_speed_limit', limit) or abs(rig.plant.speed - speed) < 0.02)
+        rig.run(0.8)
+        assert rig.plant.speed == pytest.approx(speed, abs=0.08)
+    assert_stops(rig, goal.cancel_goal_async)
+    assert client.outcome(goal).status == GoalStatus.STATUS_CANCELED
+
+
+def test_failures_abort_with_a_code_where_there_is_one(client):
+    client.rig.held = True
+    for path, code in ((Path([]), 103), (Path([(0, 0), (math.nan, 0)]), 103), (straight(5), 105)):
+        outcome = client.outcome(client.send(path))
+        assert outcome.status == GoalStatus.STATUS_ABORTED
+        assert getattr(outcome.result, 'error_code', code) == code

@@ -1,0 +1,239 @@
+"""Every stop, with real processes, against a vehicle that holds its last command for ever."""
+
+import copy
+import math
+import signal
+import time
+
+import numpy as np
+import pytest
+from geometry_msgs.msg import TransformStamped
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Float64
+from std_srvs.srv import SetBool
+from tf2_msgs.msg import TFMessage
+
+from path_tracker import Path
+from path_tracker.nodes.base import stamp
+from path_tracker.parameters import LATERAL, LONGITUDINAL
+from test.ros.support import RING, assert_stops, cruise, off_ring, until_cruising
+from test.support import straight
+
+
+def frozen(message, first):
+    message.pose, message.twist = first.pose, first.twist
+    return message
+
+
+def stale(message, _):
+    message.header.stamp.sec, message.header.stamp.nanosec = stamp(time.time() - 0.5)
+    return message
+
+
+def not_a_number(message, _):
+    message.pose.pose.position.x = math.nan
+    return message
+
+
+def uncertain(message, _):
+    message.pose.covariance[7] = 4.0
+    return message
+
+
+def test_each_odometry_fault_stops_it_once_and_passes(make_rig):
+    rig, last = cruise(make_rig()), []
+
+    def healthy(message):
+        last[:] = [copy.deepcopy(message)]
+        return message
+
+    for words, fault in {'odometry has stopped': lambda *_: None, 'frozen': frozen, 'stale': stale,
+                         'not finite': not_a_number, 'uncertain': uncertain}.items():
+        rig.sensor = healthy
+        until_cruising(rig)
+        before = rig.log().count(words)
+        assert_stops(rig, lambda fault=fault: setattr(rig, 'sensor', lambda message: fault(message, last[0])), words)
+        assert rig.log().count(words) == before + 1
+
+
+def test_a_missing_or_stale_transform_stops_it(make_rig):
+    rig, localised = make_rig(), []
+
+    def sensor(message):
+        transform = TransformStamped(header=copy.deepcopy(message.header), child_frame_id='odom')
+        if localised:
+            rig.publish(TFMessage, '/tf', TFMessage(transforms=[transform]))
+        message.header.frame_id = 'odom'
+        return message
+
+    rig.sensor = sensor
+    rig.start()
+    rig.send_path(RING, listeners=2)
+    rig.until(lambda: 'no transform from odom to map' in rig.status)
+    assert not any(command.speed for command in rig.commands)
+    localised.append(True)
+    until_cruising(rig)
+    assert_stops(rig, localised.clear, 'transform from odom to map is stale')
+    localised.append(True)
+    until_cruising(rig)
+    assert_stops(rig, lambda: rig.send_path(RING, 'nowhere'), 'no transform from odom to nowhere', off=0.3)
+
+
+def test_leaving_the_path_and_no_progress_last_until_it_is_enabled_again(make_rig):
+    rig = cruise(make_rig())
+
+    def shove():
+        rig.plant.x, rig.plant.y = rig.plant.x * 1.25, 3 + (rig.plant.y - 3) * 1.25
+
+    assert_stops(rig, shove, 'off the path', off=1.0)
+    rig.run(1.5)
+    assert rig.plant.speed < 0.01
+    rig.call(SetBool, 'enable', data=True)
+    until_cruising(rig)
+    rig.held = True
+    rig.until(lambda: 'no progress' in rig.status and rig.commands[-1].speed == 0, 10)
+    rig.held = False
+    rig.run(1)
+    assert rig.plant.speed == 0
+    rig.call(SetBool, 'enable', data=True)
+    until_cruising(rig)
+
+
+def test_an_empty_or_bad_path_stops_it(make_rig):
+    rig = cruise(make_rig())
+    assert_stops(rig, lambda: rig.send_path(Path([])))
+    assert rig.status == 'waiting: waiting for a path'
+    rig.send_path(RING)
+    until_cruising(rig)
+    assert_stops(rig, lambda: rig.send_path(Path([(0, 0), (math.nan, 1)])), 'NaN')
+
+
+@pytest.mark.parametrize('node', [LATERAL, LONGITUDINAL])
+def test_the_other_node_stops_it_after_a_kill_and_a_restart_carries_on(make_rig, node):
+    rig = cruise(make_rig({'start_enabled': True}))
+    assert rig.set(LONGITUDINAL, 'limits.max_reverse_speed', 0.25).successful
+    assert rig.set(LATERAL, 'lateral.controller', 'lqr').successful
+    rig.plant.reset(0.0, 0.0, 0.0)  # a second lap looks like the first, so only memory can tell them apart
+    rig.send_path(Path(RING.xy[:283]))
+    distances = []
+    rig.listen(Float64, 'tracking/distance_to_goal', lambda message: distances.append(message.data))
+    rig.until(lambda: distances and 30 < distances[-1] < 36.5)
+    assert_stops(rig, rig.processes[node].kill, f'{node} has stopped answering')
+    rig.start(node, values=rig.values | {'start_enabled': False})
+    until_cruising(rig)
+    rig.run(0.7)
+    assert 25 < distances[-1] < 36
+    for each in (LATERAL, LONGITUDINAL):
+        assert rig.get(each, 'limits.max_reverse_speed', 'lateral.controller') == [0.25, 'lqr']
+
+
+@pytest.mark.parametrize('node', [LATERAL, LONGITUDINAL])
+@pytest.mark.parametrize('seconds', [0.5, 3])
+def test_a_node_that_hangs_is_covered_for_and_wakes_without_a_lurch(make_rig, node, seconds):
+    rig = cruise(make_rig())
+    first = len(rig.commands)
+    rig.processes[node].send_signal(signal.SIGSTOP)
+    rig.run(seconds)
+    assert f'{node} has stopped answering' in rig.status
+    rig.processes[node].send_signal(signal.SIGCONT)
+    rig.run(0.5)
+    until_cruising(rig)
+    speeds = np.array([command.speed for command in rig.commands[first:]])
+    assert np.diff(speeds).max() < 0.35
+    assert (speeds.min() == 0) == (node == LATERAL or seconds > 1)  # lateral yields until standstill
+    assert off_ring(rig) < 0.1
+
+
+@pytest.mark.parametrize(('executables', 'victims', 'number'), [
+    ((), [LATERAL], signal.SIGTERM), ((), [LONGITUDINAL], signal.SIGINT),
+    ((), [LATERAL, LONGITUDINAL], signal.SIGINT), (('tracker',), ['tracker'], signal.SIGTERM)])
+def test_a_signal_ends_a_process_only_after_a_stop(make_rig, executables, victims, number):
+    rig = cruise(make_rig(), *executables)
+    processes = [rig.processes[each] for each in victims]
+
+    def send():
+        for process in processes:
+            process.send_signal(number)
+        rig.until(lambda: any(process.poll() is not None for process in processes))
+        rig.run(0.05)
+        assert rig.commands[-1].speed == 0
+
+    assert_stops(rig, send)
+    assert [process.wait(10) for process in processes] == [0] * len(victims)
+
+
+@pytest.mark.parametrize(('executables', 'module', 'method'), [
+    ((), 'lateral', 'LateralController.command'), ((), 'longitudinal', 'LongitudinalController.step'),
+    (('tracker',), 'lateral', 'LateralController.command'), (('tracker',), 'longitudinal', 'LongitudinalController.step')])
+def test_an_exception_ends_a_process_only_after_a_stop(make_rig, executables, module, method):
+    rig = cruise(make_rig(), *executables, prelude=(
+        f'import signal, path_tracker.{module}.controller as it\n'
+        f'signal.signal(signal.SIGUSR1, lambda *_: setattr(it.{method.split(".")[0]}, {method.split(".")[1]!r}, None))'))
+    process = rig.processes[executables[0] if executables else f'{module}_controller']
+    assert_stops(rig, lambda: process.send_signal(signal.SIGUSR1))
+    rig.until(lambda: process.poll() is not None)
+    assert process.returncode == 1
+    assert 'TypeError' in rig.log()
+
+
+def test_zeros_come_until_odometry_does_and_then_silence(make_rig):
+    rig = make_rig({'start_enabled': False})
+    rig.sensor = lambda _: None
+    rig.start()
+    rig.until(lambda: len(rig.commands) > 60)
+    assert rig.status == 'waiting: waiting for odometry'
+    rig.sensor = lambda message: message
+    rig.send_path(straight(2), listeners=2)
+    rig.run(1.5)
+    count = len(rig.commands)
+    rig.run(0.5)
+    assert len(rig.commands) == count
+    assert not any(command.speed for command in rig.commands)
+    assert rig.status == 'waiting: waiting to be enabled'
+    rig.call(SetBool, 'enable', data=True)
+    rig.until(lambda: rig.status == 'arrived: ')
+    arrived = time.monotonic()
+    rig.run(1.5)
+    assert 0.6 < rig.commands[-1].time - arrived < 1.3
+
+    rig.plant.x -= 0.4
+    rig.processes[LONGITUDINAL].kill()
+    rig.until(lambda: 'stopped answering' in rig.status)
+    rig.start(LONGITUDINAL)
+    rig.until(lambda: rig.status == 'arrived: ')
+    assert rig.commands[-1].time < arrived + 1.3
+
+
+@pytest.mark.parametrize('wrong', ['node', 'odometry'])
+def test_a_wrong_use_sim_time_is_named(make_rig, wrong):
+    rig = make_rig()
+    if wrong == 'odometry':
+        rig.clock = time.monotonic
+    rig.start(values=rig.values | {'use_sim_time': wrong == 'node'})
+    rig.send_path(RING, listeners=2)
+    rig.until(lambda: 'use_sim_time' in rig.status)
+    rig.run(1)
+    assert not any(command.speed for command in rig.commands)
+    assert rig.log().count('use_sim_time') == 1
+
+
+def test_a_clock_that_pauses_jumps_or_runs_backward_causes_no_lurch(make_rig):
+    rig, clock = make_rig(), {'now': 5000.0, 'tick': 0.02}
+    rig.clock = lambda: clock['now']
+
+    def sensor(message):
+        rig.publish(Clock, '/clock', Clock(clock=message.header.stamp))
+        clock['now'] += clock['tick']
+        return message if clock['tick'] else None
+
+    rig.sensor = sensor
+    cruise(rig, values=rig.values | {'use_sim_time': True})
+    first, clock['tick'] = len(rig.commands), 0.0
+    rig.run(1)
+    assert rig.status == 'tracking: '
+    for jump in (0, 1000, -3000):
+        clock.update(now=clock['now'] + jump, tick=0.02)
+        rig.run(0.5)
+        until_cruising(rig)
+    assert np.abs(np.diff([command[1:3] for command in rig.commands[first:]], axis=0)).max() < 0.45
+    assert off_ring(rig) < 0.1
