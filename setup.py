@@ -2,8 +2,15 @@ from glob import glob
 
 from setuptools import find_packages, setup
 
-NODES = ('lateral_controller', 'longitudinal_controller', 'tracker', 'simulator', 'path_publisher',
-         'path_recorder', 'follow_path_server')
+NODES = (
+    'lateral_controller',
+    'longitudinal_controller',
+    'tracker',
+    'simulator',
+    'path_publisher',
+    'path_recorder',
+    'follow_path_server',
+)
 
 setup(
     name='path_tracker',
@@ -17,14 +24,24 @@ setup(
         ('share/ament_index/resource_index/packages', ['resource/path_tracker']),
         ('share/path_tracker', ['package.xml']),
         ('share/path_tracker/launch', glob('launch/*.launch.py')),
-        *((f'share/path_tracker/{folder}', glob(f'path_tracker/{folder}/*.*'))
-          for folder in ('config', 'config/platforms', 'config/simulation', 'tracks')),
+        *(
+            (f'share/path_tracker/{folder}', glob(f'path_tracker/{folder}/*.*'))
+            for folder in (
+                'config',
+                'config/gazebo',
+                'config/platforms',
+                'config/simulation',
+                'tracks',
+            )
+        ),
     ],
     install_requires=['numpy>=1.21', 'scipy>=1.8', 'matplotlib', 'PyYAML', 'pyproj'],
     extras_require={'test': ['pytest', 'hypothesis']},
-    entry_points={'console_scripts': [
-        'path-tracker = path_tracker.cli:main',
-        *(f'{node} = path_tracker.nodes.main:{node}' for node in NODES),
-    ]},
+    entry_points={
+        'console_scripts': [
+            'path-tracker = path_tracker.cli:main',
+            *(f'{node} = path_tracker.nodes.main:{node}' for node in NODES),
+        ]
+    },
     zip_safe=False,
 )

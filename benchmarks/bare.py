@@ -9,5 +9,10 @@ def answer() -> None:
     rclpy.init()
     node = rclpy.create_node('bare')
     publisher = node.create_publisher(AckermannDriveStamped, 'drive', 1)
-    node.create_subscription(Odometry, 'odom', lambda odometry: publisher.publish(AckermannDriveStamped(header=odometry.header)), 1)
+    node.create_subscription(
+        Odometry,
+        'odom',
+        lambda odometry: publisher.publish(AckermannDriveStamped(header=odometry.header)),
+        1,
+    )
     rclpy.spin(node)

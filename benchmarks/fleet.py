@@ -1,6 +1,6 @@
 """Drive random vehicles along random paths, told only the wheelbase and the limits.
 
-    python -m benchmarks.fleet [COUNT [FIRST_SEED]]
+python -m benchmarks.fleet [COUNT [FIRST_SEED]]
 """
 
 from __future__ import annotations
@@ -36,8 +36,8 @@ def draw(seed: int) -> tuple[Path, dict[str, Any]]:
     values = {
         'vehicle.wheelbase': wheelbase,
         'vehicle.max_steering_angle': lock,
-        'vehicle.max_steering_rate': random.uniform(0.5, 1.2) / wheelbase ** 0.7,
-        'limits.max_speed': random.uniform(1, 6) * wheelbase ** 0.75,
+        'vehicle.max_steering_rate': random.uniform(0.5, 1.2) / wheelbase**0.7,
+        'limits.max_speed': random.uniform(1, 6) * wheelbase**0.75,
         'limits.max_acceleration': random.uniform(0.5, 2),
         'limits.max_deceleration': random.uniform(1, 3),
         'limits.max_lateral_acceleration': random.uniform(1, 4),
@@ -79,8 +79,10 @@ def main(count: int = 300, first: int = 0) -> int:
             print(f'seed {result.seed}: {result.share:.2f} of the bound {result.reason}')
     shares = np.array([result.share for result in results])
     lost, within = sum(bool(result.reason) for result in results), np.mean(shares <= 1)
-    print(f'{count - lost} of {count} finished; {within:.1%} within the bound; '
-          f'median {np.median(shares):.2f} of it, worst {shares.max():.2f}')
+    print(
+        f'{count - lost} of {count} finished; {within:.1%} within the bound; '
+        f'median {np.median(shares):.2f} of it, worst {shares.max():.2f}'
+    )
     return int(lost > 0 or within < 0.95)
 
 

@@ -16,7 +16,8 @@ def python_robotics_mpc(checkout: str) -> float:
     """Return the median step of its MPC, on its own example course. It needs cvxpy."""
     sys.path.append(checkout)
     mpc = importlib.import_module(
-        'PathTracking.model_predictive_speed_and_steer_control.model_predictive_speed_and_steer_control')
+        'PathTracking.model_predictive_speed_and_steer_control.model_predictive_speed_and_steer_control'
+    )
     mpc.show_animation = False
     times = record(mpc, 'iterative_linear_mpc_control')
     with contextlib.redirect_stdout(io.StringIO()):

@@ -50,8 +50,17 @@ class Rig:
         self.plant: Any = Plant(self.settings)
         self.namespace = f'/rig{os.getpid()}_{next(_NUMBERS)}'
         self.context = rclpy.Context()
-        rclpy.init(args=[], context=self.context, signal_handler_options=rclpy.signals.SignalHandlerOptions.NO)
-        self.node = rclpy.create_node('vehicle', context=self.context, namespace=self.namespace, start_parameter_services=False)
+        rclpy.init(
+            args=[],
+            context=self.context,
+            signal_handler_options=rclpy.signals.SignalHandlerOptions.NO,
+        )
+        self.node = rclpy.create_node(
+            'vehicle',
+            context=self.context,
+            namespace=self.namespace,
+            start_parameter_services=False,
+        )
         self.executor = SingleThreadedExecutor(context=self.context)
         self.executor.add_node(self.node)
         self.commands: list[Heard] = []
@@ -63,11 +72,25 @@ class Rig:
         self._folder = tempfile.TemporaryDirectory()
         self._time: float | None = None
         self._due = self._sensed_at = time.monotonic()
-        self._publishers = {'odom': topics.publisher(self.node, Odometry, 'odom', odometry_qos),
-                            'path': topics.publisher(self.node, Path, 'path')}
-        topics.subscribe(self.node, drive.TYPES[self.settings.output.type], 'drive', self._on_drive, QoSProfile(depth=100))
-        self.listen(DiagnosticStatus, 'status', lambda message: self.statuses.append(
-            {'status': message.message, **{each.key: each.value for each in message.values}}), topics.LATCHED)
+        self._publishers = {
+            'odom': topics.publisher(self.node, Odometry, 'odom', odometry_qos),
+            'path': topics.publisher(self.node, Path, 'path'),
+        }
+        topics.subscribe(
+            self.node,
+            drive.TYPES[self.settings.output.type],
+            'drive',
+            self._on_drive,
+            QoSProfile(depth=100),
+        )
+        self.listen(
+            DiagnosticStatus,
+            'status',
+            lambda message: self.statuses.append(
+                {'status': message.message, **{each.key: each.value for each in message.values}}
+            ),
+            topics.LATCHED,
+        )
 
     def __enter__(self) -> Rig:
         return self
@@ -81,32 +104,71 @@ class Rig:
         rclpy.shutdown(context=self.context)
         self._folder.cleanup()
 
-    def start(self, *executables: str, values: dict[str, Any] | None = None, prelude: str = '',
-              module: str = 'path_tracker.nodes.main') -> None:
+    def start(
+        self,
+        *executables: str,
+        values: dict[str, Any] | None = None,
+        prelude: str = '',
+        module: str = 'path_tracker.nodes.main',
+    ) -> None:
         """Start nodes, by default both controllers. `prelude` is code that their processes run first."""
         for executable in executables or (LATERAL, LONGITUDINAL):
             file = pathlib.Path(self._folder.name, f'{executable}.yaml')
-            file.write_text(yaml.safe_dump({'/**': {'ros__parameters': self.values if values is None else values}}))
+            file.write_text(
+                yaml.safe_dump(
+                    {'/**': {'ros__parameters': self.values if values is None else values}}
+                )
+            )
             with file.with_suffix('.log').open('ab') as log:
                 self.processes[executable] = subprocess.Popen(
-                    [sys.executable, '-c', f'{prelude}\nimport sys, {module} as main; sys.exit(main.{executable}())',
-                     '--ros-args', '--params-file', str(file), '-r', f'__ns:={self.namespace}'],
-                    stdout=log, stderr=log, cwd=pathlib.Path(__file__).parent.parent)
+                    [
+                        sys.executable,
+                        '-c',
+                        f'{prelude}\nimport sys, {module} as main; sys.exit(main.{executable}())',
+                        '--ros-args',
+                        '--params-file',
+                        str(file),
+                        '-r',
+                        f'__ns:={self.namespace}',
+                    ],
+                    stdout=log,
+                    stderr=log,
+                    cwd=pathlib.Path(__file__).parent.parent,
+                )
 
     def log(self, executable: str = '*') -> str:
-        return ''.join(file.read_text() for file in sorted(pathlib.Path(self._folder.name).glob(f'{executable}.log')))
+        return ''.join(
+            file.read_text()
+            for file in sorted(pathlib.Path(self._folder.name).glob(f'{executable}.log'))
+        )
 
-    def listen(self, kind: Any, topic: str, callback: Callable[[Any], None], qos: QoSProfile = topics.RELIABLE) -> None:
+    def listen(
+        self,
+        kind: Any,
+        topic: str,
+        callback: Callable[[Any], None],
+        qos: QoSProfile = topics.RELIABLE,
+    ) -> None:
         topics.subscribe(self.node, kind, topic, callback, qos)
 
-    def publish(self, kind: Any, topic: str, message: Any, qos: QoSProfile = topics.RELIABLE) -> None:
+    def publish(
+        self, kind: Any, topic: str, message: Any, qos: QoSProfile = topics.RELIABLE
+    ) -> None:
         if topic not in self._publishers:
             self._publishers[topic] = topics.publisher(self.node, kind, topic, qos)
         self._publishers[topic].publish(message)
 
+    def insist(self, kind: Any, topic: str, message: Any, condition: Callable[[], object]) -> None:
+        """Repeat a message until it has its effect, since one sent before discovery is lost."""
+        self.until(lambda: self.publish(kind, topic, message) or self.run(0.1) or condition())
+
     def send_path(self, path: path_tracker.Path, frame: str = 'map', listeners: int = 0) -> None:
         self.until(lambda: self._publishers['path'].get_subscription_count() >= listeners)
-        table = wire.planar_poses(path.xy, 0.0 if path.yaw is None else path.yaw, 0.0 if path.speed is None else path.speed)
+        table = wire.planar_poses(
+            path.xy,
+            0.0 if path.yaw is None else path.yaw,
+            0.0 if path.speed is None else path.speed,
+        )
         self.publish(Path, 'path', wire.write_path(wire.Poses(stamp(self.clock()), frame, table)))
 
     def call(self, kind: Any, service: str, **fields: Any) -> Any:
@@ -125,8 +187,12 @@ class Rig:
         return self.call(SetParameters, f'{node}/set_parameters', parameters=[parameter]).results[0]
 
     def get(self, node: str, *names: str) -> list[Any]:
-        return [parameter_value_to_python(value)
-                for value in self.call(GetParameters, f'{node}/get_parameters', names=list(names)).values]
+        return [
+            parameter_value_to_python(value)
+            for value in self.call(
+                GetParameters, f'{node}/get_parameters', names=list(names)
+            ).values
+        ]
 
     @property
     def status(self) -> str:
@@ -140,7 +206,9 @@ class Rig:
         end = time.monotonic() + timeout
         while not condition():
             if time.monotonic() > end:
-                raise TimeoutError(f'status {self.status!r}, speed {self.plant.speed:.2f}\n{self.log()}')
+                raise TimeoutError(
+                    f'status {self.status!r}, speed {self.plant.speed:.2f}\n{self.log()}'
+                )
             self.turn()
 
     def turn(self) -> None:
@@ -163,7 +231,10 @@ class Rig:
 
     def _odometry(self) -> Odometry:
         message = Odometry(child_frame_id='base_link')
-        (message.header.stamp.sec, message.header.stamp.nanosec), message.header.frame_id = stamp(self._advance()), 'map'
+        (message.header.stamp.sec, message.header.stamp.nanosec), message.header.frame_id = (
+            stamp(self._advance()),
+            'map',
+        )
         state, pose, twist = self.plant.sense(), message.pose.pose, message.twist.twist
         pose.position.x, pose.position.y = state.x, state.y
         pose.orientation.z, pose.orientation.w = math.sin(state.yaw / 2), math.cos(state.yaw / 2)
@@ -172,7 +243,9 @@ class Rig:
 
     def _on_drive(self, message: Any) -> None:
         now = time.monotonic()
-        command = drive.read(message, self.settings, self.commands[-1].steering if self.commands else 0.0)
+        command = drive.read(
+            message, self.settings, self.commands[-1].steering if self.commands else 0.0
+        )
         self._advance()
         if isinstance(command, PedalCommand):
             self.plant.press(command)

@@ -26,7 +26,9 @@ def serialized(points: int, seed: int) -> bytes:
     lead = arcs([(60, 0)], 0.05).xy @ (1, 1j)
     rest = meander(points - len(lead) + 1, 0.05, seed=seed).xy @ (1, 1j)
     xy = np.append(lead, lead[-1] + (rest[1:] - rest[0]) / (rest[1] - rest[0]) * 0.05)
-    return wire.write_path(wire.Poses((seed, 0), 'map', wire.planar_poses(np.column_stack([xy.real, xy.imag]))))
+    return wire.write_path(
+        wire.Poses((seed, 0), 'map', wire.planar_poses(np.column_stack([xy.real, xy.imag])))
+    )
 
 
 def watch(rig: Rig) -> tuple[float, float, float]:
@@ -37,7 +39,11 @@ def watch(rig: Rig) -> tuple[float, float, float]:
     before = sum(sum(each.cpu_times()[:2]) for each in processes)
     rig.run(SPAN)
     load = (sum(sum(each.cpu_times()[:2]) for each in processes) - before) / SPAN
-    return float(np.median([each.latency for each in rig.commands])), load, max(each.memory_info().rss for each in processes)
+    return (
+        float(np.median([each.latency for each in rig.commands])),
+        load,
+        max(each.memory_info().rss for each in processes),
+    )
 
 
 def ros() -> Iterator[Row]:
@@ -50,7 +56,10 @@ def ros() -> Iterator[Row]:
         rig.send_path(arcs([(60, 0)], 0.05), listeners=2)
         rig.until(lambda: rig.plant.speed > 1)
         latency, load, memory = watch(rig)
-        paths, sent = itertools.cycle([serialized(10_000, seed) for seed in range(10)]), time.monotonic()
+        paths, sent = (
+            itertools.cycle([serialized(10_000, seed) for seed in range(10)]),
+            time.monotonic(),
+        )
         rig.commands.clear()
         for _ in range(round(10 * SPAN)):
             rig.publish(Path, 'path', next(paths))
@@ -58,10 +67,25 @@ def ros() -> Iterator[Row]:
             rig.run(sent - time.monotonic())
         gap = np.diff([each.time for each in rig.commands]).max()
         slowest = min(each.speed for each in rig.commands)
-    yield Row('Odometry to drive, median', f'{latency * 1e3:.2f} ms against {bare_latency * 1e3:.2f}: {latency / bare_latency:.2f} times', '2', latency <= 2 * bare_latency)
-    yield Row('CPU of both nodes at 50 Hz', f'{load:.1%} of a core against {2 * bare_load:.1%}: {load / bare_load / 2:.1f} times', '3', load <= 6 * bare_load)
+    yield Row(
+        'Odometry to drive, median',
+        f'{latency * 1e3:.2f} ms against {bare_latency * 1e3:.2f}: {latency / bare_latency:.2f} times',
+        '2',
+        latency <= 2 * bare_latency,
+    )
+    yield Row(
+        'CPU of both nodes at 50 Hz',
+        f'{load:.1%} of a core against {2 * bare_load:.1%}: {load / bare_load / 2:.1f} times',
+        '3',
+        load <= 6 * bare_load,
+    )
     yield Row('Memory of the larger node', f'{memory / 1e6:.0f} MB', '120', memory < 120e6)
-    yield Row('Longest gap at 50 Hz, with 10,000 poses at 10 Hz', f'{gap * 1e3:.0f} ms; lowest command {slowest:.2f} of 2 m/s', '40 ms', gap <= 0.04)
+    yield Row(
+        'Longest gap at 50 Hz, with 10,000 poses at 10 Hz',
+        f'{gap * 1e3:.0f} ms; lowest command {slowest:.2f} of 2 m/s',
+        '40 ms',
+        gap <= 0.04,
+    )
 
     data = serialized(10_000, 0)
     theirs = seconds(lambda: deserialize_message(data, Path))
@@ -69,8 +93,15 @@ def ros() -> Iterator[Row]:
 
     def take_in() -> None:
         tracker = trackers.pop()
-        tracker.longitudinal.set_route(prepare(data, tracker.longitudinal, tracker.parameters).route)
+        tracker.longitudinal.set_route(
+            prepare(data, tracker.longitudinal, tracker.parameters).route
+        )
         tracker.step(State(0.0, 0.0, 0.0, 0.0))
 
     ours = seconds(take_in, len(trackers))
-    yield Row('10,000 poses from bytes to ready', f"{ours * 1e3:.1f} ms against rclpy's {theirs * 1e3:.0f}: {theirs / ours:.1f} times faster", '10', theirs >= 10 * ours)
+    yield Row(
+        '10,000 poses from bytes to ready',
+        f"{ours * 1e3:.1f} ms against rclpy's {theirs * 1e3:.0f}: {theirs / ours:.1f} times faster",
+        '10',
+        theirs >= 10 * ours,
+    )

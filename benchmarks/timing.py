@@ -23,7 +23,9 @@ class Row(NamedTuple):
 def meander(points: int, spacing: float = 0.2, noise: float = 0.0, seed: int = 0) -> Path:
     """Return a winding path that a 1:10 racer can drive. Longer ones begin like shorter ones."""
     random, distance = np.random.default_rng(seed), np.arange(points) * spacing
-    heading = sum(0.5 * np.sin(distance / random.uniform(1.5, 8) + random.uniform(0, 6)) for _ in range(3))
+    heading = sum(
+        0.5 * np.sin(distance / random.uniform(1.5, 8) + random.uniform(0, 6)) for _ in range(3)
+    )
     xy = np.cumsum(spacing * np.column_stack([np.cos(heading), np.sin(heading)]), axis=0)
     return Path(xy + random.normal(0, noise, xy.shape))
 

@@ -1,7 +1,6 @@
 """Run the controllers against the simulator, on a path from a file."""
 
 from launch import LaunchDescription
-
 from path_tracker.nodes.launching import describe
 
 

@@ -1,7 +1,6 @@
 """Run the controllers on a robot. `ros2 launch path_tracker tracker.launch.py -s` lists the arguments."""
 
 from launch import LaunchDescription
-
 from path_tracker.nodes.launching import describe
 
 

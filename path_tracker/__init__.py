@@ -12,13 +12,25 @@ if TYPE_CHECKING:
     from path_tracker.tracker import Tracker
 
 __all__ = [
-    'Command', 'InputError', 'Path', 'State', 'Status', 'Tracker', 'load_parameters', 'load_path',
+    'Command',
+    'InputError',
+    'Path',
+    'State',
+    'Status',
+    'Tracker',
+    'load_parameters',
+    'load_path',
 ]
 
 # Loaded on first use: `--help` needs no scipy, and the nodes limit BLAS threads before numpy loads.
 _MODULES = {
-    'Command': 'messages', 'State': 'messages', 'Status': 'messages', 'InputError': 'errors',
-    'Path': 'path.waypoints', 'load_path': 'path.files', 'load_parameters': 'presets',
+    'Command': 'messages',
+    'State': 'messages',
+    'Status': 'messages',
+    'InputError': 'errors',
+    'Path': 'path.waypoints',
+    'load_path': 'path.files',
+    'load_parameters': 'presets',
     'Tracker': 'tracker',
 }
 

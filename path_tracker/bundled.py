@@ -16,7 +16,7 @@ def names(folder: Path, suffix: str) -> list[str]:
 
 def find(wanted: Path, folder: Path, suffix: str, kind: str) -> Path:
     """Return the user's file, or else the bundled one with that name."""
-    if wanted.is_file() or wanted.exists() and not wanted.is_dir():
+    if wanted.is_file() or (wanted.exists() and not wanted.is_dir()):
         return wanted
     if str(wanted) in (known := names(folder, suffix)):
         return folder / f'{wanted}{suffix}'

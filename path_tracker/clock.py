@@ -21,8 +21,10 @@ class Clock:
         passed = now - self.now
         self.was_reset = passed < -STEP_BACK
         if passed > 0 or self.was_reset:
-            self.now = now
-        self.elapsed = self.period if passed == math.inf else min(passed, LONGEST_STEP) if passed > 0 else 0.0
+            self.now = float(now)
+        self.elapsed = (
+            self.period if passed == math.inf else min(passed, LONGEST_STEP) if passed > 0 else 0.0
+        )
         if 0 < passed < math.inf:
             self._count = min(self._count + 1, 20)
             self.period += (self.elapsed - self.period) / self._count

@@ -33,7 +33,10 @@ def simulate(options: Namespace) -> bool:
     path, values = _read(options), _values(options, options.vehicle)
     run = _drive(path, values, 'driving')
     if options.json:
-        estimates = {name: {'value': value, 'std': deviation} for name, (value, deviation) in run.estimates.items()}
+        estimates = {
+            name: {'value': value, 'std': deviation}
+            for name, (value, deviation) in run.estimates.items()
+        }
         print(json.dumps({**_result(run), 'estimates': estimates}, indent=2))
     else:
         _print_table({'': run})
@@ -72,10 +75,16 @@ def inspect(options: Namespace) -> bool:
     tightest = max((float(np.abs(leg.curvature).max()) for leg in route.legs), default=0.0)
     facts = {
         'points': len(path),
-        'columns': ['x', 'y', *(name for name in ('yaw', 'speed') if getattr(path, name) is not None)],
+        'columns': [
+            'x',
+            'y',
+            *(name for name in ('yaw', 'speed') if getattr(path, name) is not None),
+        ],
         'length': round(route.length, 3),
         'legs': len(route.legs),
-        'starts': {1: 'forwards', -1: 'in reverse', 0: 'whichever way the vehicle faces'}[route.gear],
+        'starts': {1: 'forwards', -1: 'in reverse', 0: 'whichever way the vehicle faces'}[
+            route.gear
+        ],
         'loop': bool(route.lap) or (len(route.legs) == 1 and gap < 0.05 * route.length),
         'gap_to_start': round(gap, 3),
         'cleaned': dict(route.cleaned),
@@ -93,7 +102,10 @@ def inspect(options: Namespace) -> bool:
     if options.plot:
         from path_tracker.simulation.plots import plot_route
 
-        _save(plot_route(os.path.basename(options.file), route, 1 / settings.vehicle.turning_radius), options.plot)
+        _save(
+            plot_route(os.path.basename(options.file), route, 1 / settings.vehicle.turning_radius),
+            options.plot,
+        )
     return drivable or not options.vehicle
 
 
@@ -161,8 +173,13 @@ def _print_table(runs: dict[str, Run]) -> None:
     figures = [measure(run) for run in runs.values()]
     rows = [('', list(runs))] if len(runs) > 1 else []
     rows.append(('finished', [_words(run.finished) for run in runs.values()]))
-    rows += [(f'{name.replace("_", " ")} ({unit})', ['-' if each[name] is None else f'{each[name]:.3f}' for each in figures])
-             for name, unit in UNITS.items()]
+    rows += [
+        (
+            f'{name.replace("_", " ")} ({unit})',
+            ['-' if each[name] is None else f'{each[name]:.3f}' for each in figures],
+        )
+        for name, unit in UNITS.items()
+    ]
     for label, cells in rows:
         print(f'{label:34}' + ''.join(f'{cell:>13}' for cell in cells))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from path_tracker.errors import InputError
+from path_tracker.numerics import GRAVITY
 from path_tracker.schema import AUTO, REQUIRED, number, option
 
 LAWS = ('mpc', 'lqr', 'stanley', 'pure_pursuit', 'blend')
@@ -15,7 +16,11 @@ LATERAL, LONGITUDINAL = 'lateral_controller', 'longitudinal_controller'
 
 def owner(name: str) -> str:
     """Return the node on which a parameter is changed. The other one follows."""
-    return LONGITUDINAL if name.partition('.')[0] in ('limits', 'path', 'speed', 'start_enabled') else LATERAL
+    return (
+        LONGITUDINAL
+        if name.partition('.')[0] in ('limits', 'path', 'speed', 'start_enabled')
+        else LATERAL
+    )
 
 
 @dataclass(frozen=True)
@@ -23,41 +28,59 @@ class Vehicle:
     wheelbase: float = number(REQUIRED, 0.05, 20, 'm', 'Distance between the axles.')
     max_steering_angle: float = number(REQUIRED, 0.05, 1.4, 'rad', 'Largest front wheel angle.')
     max_steering_rate: float | None = number(
-        AUTO, 0.02, 50, 'rad/s', 'Fastest turning of the wheels. Auto is 1.2 m / wheelbase, '
-        'within 0.3 and 3.')
-    min_speed: float = number(0.0, 0, 3, 'm/s', "The motor's dead band: it ignores slower commands.")
+        AUTO,
+        0.02,
+        50,
+        'rad/s',
+        'Fastest turning of the wheels. Auto is 1.2 m / wheelbase, within 0.3 and 3.',
+    )
+    min_speed: float = number(
+        0.0, 0, 3, 'm/s', "The motor's dead band: it ignores slower commands."
+    )
 
     steering_delay: float | None = number(AUTO, 0, 0.8, 's', 'Steering dead time. Learned.')
     steering_time_constant: float | None = number(AUTO, 0.01, 2, 's', 'Steering lag. Learned.')
     steering_offset: float | None = number(
-        AUTO, -0.15, 0.15, 'rad', 'Wheel angle at a zero command. Learned.')
+        AUTO, -0.15, 0.15, 'rad', 'Wheel angle at a zero command. Learned.'
+    )
     steering_gain: float | None = number(
-        AUTO, 0.5, 1.6, '', 'Wheel angle per commanded angle. Learned.')
+        AUTO, 0.5, 1.6, '', 'Wheel angle per commanded angle. Learned.'
+    )
     understeer: float | None = number(
-        AUTO, -0.002, 0.05, 'rad/(m/s²)', 'Extra wheel angle per lateral acceleration. Learned.')
+        AUTO, -0.002, 0.05, 'rad/(m/s²)', 'Extra wheel angle per lateral acceleration. Learned.'
+    )
     rear_slip: float | None = number(
-        AUTO, 0.0005, 0.06, 'rad/(m/s²)', 'Rear slip angle per lateral acceleration. Learned.')
+        AUTO, 0.0005, 0.06, 'rad/(m/s²)', 'Rear slip angle per lateral acceleration. Learned.'
+    )
     load_transfer: float | None = number(
-        AUTO, 0, 0.1, '1/(m/s²)', 'Share of grip that acceleration moves to the rear. Learned.')
+        AUTO, 0, 0.1, '1/(m/s²)', 'Share of grip that acceleration moves to the rear. Learned.'
+    )
     tyre_saturation: float | None = number(
-        AUTO, 0, 3, '', 'Share by which slip exceeds linear at 1 g. Learned.')
+        AUTO, 0, 3, '', 'Share by which slip exceeds linear at 1 g. Learned.'
+    )
     inertia_ratio: float | None = number(
-        AUTO, 0.2, 2, '', 'Yaw inertia over mass times both axle distances. Learned.')
+        AUTO, 0.2, 2, '', 'Yaw inertia over mass times both axle distances. Learned.'
+    )
     heading_offset: float | None = number(
-        AUTO, -0.1, 0.1, 'rad', 'True heading minus the reported one. Learned.')
+        AUTO, -0.1, 0.1, 'rad', 'True heading minus the reported one. Learned.'
+    )
     speed_delay: float | None = number(AUTO, 0, 0.8, 's', 'Drive dead time. Learned.')
     speed_time_constant: float | None = number(AUTO, 0.02, 3, 's', 'Drive lag. Learned.')
     speed_gain: float | None = number(AUTO, 0.6, 1.5, '', 'Speed per commanded speed. Learned.')
 
     mass: float | None = number(
-        AUTO, 0.1, 1e5, 'kg', 'Needed only with yaw_inertia or a cornering stiffness.')
+        AUTO, 0.1, 1e5, 'kg', 'Needed only with yaw_inertia or a cornering stiffness.'
+    )
     centre_of_mass: float = number(
-        0.5, 0.1, 0.9, '', 'Its distance ahead of the rear axle, as a share of the wheelbase.')
+        0.5, 0.1, 0.9, '', 'Its distance ahead of the rear axle, as a share of the wheelbase.'
+    )
     yaw_inertia: float | None = number(AUTO, 1e-4, 1e7, 'kg m²', 'Starts inertia_ratio.')
     front_cornering_stiffness: float | None = number(
-        AUTO, 1, 1e7, 'N/rad', 'Of the whole axle. Starts understeer.')
+        AUTO, 1, 1e7, 'N/rad', 'Of the whole axle. Starts understeer.'
+    )
     rear_cornering_stiffness: float | None = number(
-        AUTO, 1, 1e7, 'N/rad', 'Of the whole axle. Starts rear_slip.')
+        AUTO, 1, 1e7, 'N/rad', 'Of the whole axle. Starts rear_slip.'
+    )
 
     def __post_init__(self) -> None:
         for name in ('yaw_inertia', 'front_cornering_stiffness', 'rear_cornering_stiffness'):
@@ -76,14 +99,25 @@ class Vehicle:
 @dataclass(frozen=True)
 class Limits:
     max_speed: float = number(1.0, 0, 100, 'm/s', 'Top speed, in either direction.')
-    max_reverse_speed: float = number(0.5, 0, 20, 'm/s', 'Top speed in reverse; 0 forbids reversing.')
+    max_reverse_speed: float = number(
+        0.5, 0, 20, 'm/s', 'Top speed in reverse; 0 forbids reversing.'
+    )
     max_acceleration: float = number(1.0, 0.05, 20, 'm/s²', 'Hardest speeding up.')
     max_deceleration: float = number(2.0, 0.05, 20, 'm/s²', 'Hardest braking, also after a fault.')
     max_lateral_acceleration: float = number(2.0, 0.05, 40, 'm/s²', 'Comfort limit in bends.')
     friction: float = number(0.7, 0.05, 4, '', 'Tyre grip, shared by cornering and braking.')
     max_jerk: float | None = number(
-        AUTO, 0.1, 1000, 'm/s³', 'Fastest change of acceleration, unless a limit or a stop needs '
-        'more. Auto goes from full acceleration to full braking in 0.4 s.')
+        AUTO,
+        0.1,
+        1000,
+        'm/s³',
+        'Fastest change of acceleration, unless a limit or a stop needs '
+        'more. Auto goes from full acceleration to full braking in 0.4 s.',
+    )
+
+    @cached_property
+    def braking(self) -> float:
+        return min(self.max_deceleration, self.friction * GRAVITY)
 
     def top_speed(self, gear: int) -> float:
         return self.max_speed if gear > 0 else min(self.max_speed, self.max_reverse_speed)
@@ -107,35 +141,58 @@ class PathSettings:
     loop: bool = option(False, 'Lap for ever. Otherwise a path is driven once, even a closed one.')
     speed_from_z: bool = option(False, "In ROS, read each pose's position.z as a speed limit.")
     max_error: float | None = number(
-        AUTO, 0.02, 100, 'm', 'Stop when this far off the path. Auto is 0.75 wheelbases, at least '
-        '0.5 m.')
+        AUTO,
+        0.02,
+        100,
+        'm',
+        'Stop when this far off the path. Auto is 0.75 wheelbases, at least 0.5 m.',
+    )
     max_join_distance: float | None = number(
-        AUTO, 0.02, 1000, 'm', 'Stay stopped when a new path is farther away. Auto is 3 wheelbases, '
-        'at least 1.5 m.')
+        AUTO,
+        0.02,
+        1000,
+        'm',
+        'Stay stopped when a new path is farther away. Auto is 3 wheelbases, at least 1.5 m.',
+    )
 
 
 @dataclass(frozen=True)
 class Speed:
     preview: float = number(0.0, 0, 1000, 'm', "Take on a bend's speed this far before it.")
     crawl: float = number(
-        0.0, 0, 30, 'm/s', 'Floor on the speed in bends. It overrides max_lateral_acceleration only.')
+        0.0,
+        0,
+        30,
+        'm/s',
+        'Floor on the speed in bends. It overrides max_lateral_acceleration only.',
+    )
     ease_up: float = number(0.0, 0, 20, '1/s', 'Rate of easing up to the target speed; 0 is off.')
-    ease_down: float = number(0.0, 0, 20, '1/s', 'Rate of easing down to a previewed speed; 0 is off.')
+    ease_down: float = number(
+        0.0, 0, 20, '1/s', 'Rate of easing down to a previewed speed; 0 is off.'
+    )
 
 
 @dataclass(frozen=True)
 class Lateral:
     controller: str = option('mpc', 'The steering law.', LAWS)
     responsiveness: float = number(
-        1.0, 0.2, 3, '', 'Scales every automatic gain. Lower is calmer, higher is tighter.')
+        1.0, 0.2, 3, '', 'Scales every automatic gain. Lower is calmer, higher is tighter.'
+    )
 
 
 @dataclass(frozen=True)
 class Mpc:
-    horizon: float = number(5.0, 3, 12, '', 'In settling distances. Lag and steering rate add to it.')
+    horizon: float = number(
+        5.0, 3, 12, '', 'In settling distances. Lag and steering rate add to it.'
+    )
     damping: float = number(1.2, 0, 5, '', 'Weight of the course error, in settling distances.')
     smoothing: float = number(
-        0.0, 0, 1, '', "How far to trade accuracy for a lower steering rate in the path's own bends.")
+        0.0,
+        0,
+        1,
+        '',
+        "How far to trade accuracy for a lower steering rate in the path's own bends.",
+    )
 
 
 @dataclass(frozen=True)
@@ -152,14 +209,17 @@ class Stanley:
     gain: float | None = number(AUTO, 0, 100, '1/s', 'k, on the lateral error of the front axle.')
     softening: float = number(0.0, 0, 20, 'm/s', 'Added to the speed that divides it.')
     heading_gain: float | None = number(
-        AUTO, 0, 5, '', 'On the heading error. The textbook has 1; auto lowers it with speed.')
+        AUTO, 0, 5, '', 'On the heading error. The textbook has 1; auto lowers it with speed.'
+    )
 
 
 @dataclass(frozen=True)
 class PurePursuit:
     min_lookahead: float | None = number(AUTO, 0.02, 200, 'm', 'Look-ahead at rest.')
     lookahead_time: float | None = number(AUTO, 0, 10, 's', 'Look-ahead added per unit of speed.')
-    feed_forward: bool = option(True, "Steer by the bend's steady angle when on the path, so as not to cut corners.")
+    feed_forward: bool = option(
+        True, "Steer by the bend's steady angle when on the path, so as not to cut corners."
+    )
 
 
 @dataclass(frozen=True)
@@ -167,12 +227,19 @@ class Blend:
     min_lookahead: float | None = number(AUTO, 0.02, 200, 'm', 'Look-ahead at rest on a straight.')
     lookahead_time: float | None = number(AUTO, 0, 10, 's', 'Look-ahead added per unit of speed.')
     bend_span: float | None = number(
-        AUTO, 0.01, 100, 'm', 'Stretch whose turn measures the bend. Auto is one wheelbase.')
+        AUTO, 0.01, 100, 'm', 'Stretch whose turn measures the bend. Auto is one wheelbase.'
+    )
     bend_lookahead: float = number(0.5, 0.1, 1, '', 'Share of the look-ahead left in a full bend.')
-    straight_heading_weight: float = number(0.7, 0, 1, '', 'Weight of heading against aim, straight.')
+    straight_heading_weight: float = number(
+        0.7, 0, 1, '', 'Weight of heading against aim, straight.'
+    )
     bend_heading_weight: float = number(0.3, 0, 1, '', 'The same in a full bend.')
-    full_lock_error: float | None = number(AUTO, 0.01, 100, 'rad', 'Yaw command that gives full lock.')
-    cross_track_gain: float | None = number(AUTO, 0, 100, '1/m', 'Share of full lock per metre off.')
+    full_lock_error: float | None = number(
+        AUTO, 0.01, 100, 'rad', 'Yaw command that gives full lock.'
+    )
+    cross_track_gain: float | None = number(
+        AUTO, 0, 100, '1/m', 'Share of full lock per metre off.'
+    )
     feed_forward: bool = option(True, "Steer by the bend's steady angle when on the path.")
 
 
@@ -184,30 +251,49 @@ class Learning:
 @dataclass(frozen=True)
 class Odometry:
     timeout: float | None = number(
-        AUTO, 0.02, 5, 's', 'Stop when the newest pose is older. Auto is 2.5 periods, within 0.2 '
-        'and 0.6 s.')
+        AUTO,
+        0.02,
+        5,
+        's',
+        'Stop when the newest pose is older. Auto is 2.5 periods, within 0.2 and 0.6 s.',
+    )
     max_position_std: float | None = number(
-        AUTO, 0.001, 1e6, 'm', 'Stop when a pose reports more uncertainty. Auto is path.max_error.')
+        AUTO, 0.001, 1e6, 'm', 'Stop when a pose reports more uncertainty. Auto is path.max_error.'
+    )
     transform_timeout: float | None = number(
-        AUTO, 0.05, 1e6, 's', "In ROS, stop when the transform to the path's frame has not changed for "
-        'this long. Auto is 2.5 of its periods, within 0.2 and 2.5 s.')
+        AUTO,
+        0.05,
+        1e6,
+        's',
+        "In ROS, stop when the transform to the path's frame has not changed for "
+        'this long. Auto is 2.5 of its periods, within 0.2 and 2.5 s.',
+    )
     base_frame: str = option(
-        '', 'In ROS, the TF frame of the rear axle. If set, odometry is moved there through TF.')
-    offset_x: float = number(0.0, -30, 30, 'm', 'In ROS, how far the reported point is ahead of the '
-                             'rear axle.')
+        '', 'In ROS, the TF frame of the rear axle. If set, odometry is moved there through TF.'
+    )
+    offset_x: float = number(
+        0.0, -30, 30, 'm', 'In ROS, how far the reported point is ahead of the rear axle.'
+    )
     offset_y: float = number(0.0, -10, 10, 'm', 'The same, to the left.')
     offset_z: float = number(0.0, -10, 10, 'm', 'The same, above.')
 
 
 @dataclass(frozen=True)
 class Output:
-    type: str = option('ackermann_stamped', 'The message on `drive`.',
-                       ('ackermann_stamped', 'ackermann', 'twist', 'twist_stamped', 'pedals'), live=False)
+    type: str = option(
+        'ackermann_stamped',
+        'The message on `drive`.',
+        ('ackermann_stamped', 'ackermann', 'twist', 'twist_stamped', 'pedals'),
+        live=False,
+    )
     angular_z: str = option(
-        'yaw_rate', "What a Twist's angular.z holds. The last is the angle, negated in reverse.",
-        ('yaw_rate', 'steering_angle', 'signed_steering_angle'))
+        'yaw_rate',
+        "What a Twist's angular.z holds. The last is the angle, negated in reverse.",
+        ('yaw_rate', 'steering_angle', 'signed_steering_angle'),
+    )
     send_limits: bool = option(
-        False, "Fill an Ackermann message's acceleration, jerk and steering_angle_velocity.")
+        False, "Fill an Ackermann message's acceleration, jerk and steering_angle_velocity."
+    )
     max_rate: float = number(100.0, 20, 1000, 'Hz', 'In ROS, faster odometry is thinned to this.')
 
     @property
@@ -244,7 +330,9 @@ class Parameters:
     odometry: Odometry
     output: Output
     pedals: Pedals
-    start_enabled: bool = option(True, 'False waits for `enable` before the first move.', live=False)
+    start_enabled: bool = option(
+        True, 'False waits for `enable` before the first move.', live=False
+    )
 
     @cached_property
     def max_error(self) -> float:
@@ -261,5 +349,5 @@ class Parameters:
 
     def braked(self, speed: float, dt: float) -> float:
         """Return a speed command one step further down the braking ramp."""
-        slower = abs(speed) - self.limits.max_deceleration * dt
+        slower = abs(speed) - self.limits.braking * dt
         return math.copysign(slower, speed) if slower > self.vehicle.min_speed else 0.0

@@ -23,11 +23,14 @@ OWN_NODES = ('lateral_controller', 'longitudinal_controller', 'simulator')
 def vehicle_files(vehicle: str | os.PathLike[str], simulated: bool) -> list[Path]:
     """Return a preset's files, or the user's own one. In simulation a preset is brisk and has a plant."""
     file = find(Path(vehicle).expanduser(), CONFIG, '.yaml', 'preset')
-    return [file, CONFIG / 'simulation' / file.name] if simulated and file.parent == CONFIG else [file]
+    return (
+        [file, CONFIG / 'simulation' / file.name] if simulated and file.parent == CONFIG else [file]
+    )
 
 
-def load_parameters(vehicle: str | os.PathLike[str], simulated: bool = False,
-                    namespace: str | None = None) -> dict[str, Any]:
+def load_parameters(
+    vehicle: str | os.PathLike[str], simulated: bool = False, namespace: str | None = None
+) -> dict[str, Any]:
     """Return the values in a preset or a parameter file, by dotted name.
 
     Sections for other nodes are passed over, and so are those outside `namespace`, if it is given.
@@ -44,15 +47,21 @@ def load_parameters(vehicle: str | os.PathLike[str], simulated: bool = False,
             node, marker, inner = name.rpartition('.ros__parameters.')
             if not marker or _is_own(node.replace('.', '/'), namespace):
                 values[inner] = parse(value) if isinstance(value, str) else value
-    return {name: value for name, value in values.items() if name != 'use_sim_time'
-            and (simulated or not name.startswith('simulator.'))}
+    return {
+        name: value
+        for name, value in values.items()
+        if name != 'use_sim_time' and (simulated or not name.startswith('simulator.'))
+    }
 
 
 def _is_own(section: str, namespace: str | None) -> bool:
     if namespace is None:
         section, namespace = section.rpartition('/')[2], ''
     pattern = f'/{section.strip("/")}'.replace('/**', '*')
-    return any(fnmatchcase(f'/{namespace.strip("/")}/{node}'.replace('//', '/'), pattern) for node in OWN_NODES)
+    return any(
+        fnmatchcase(f'/{namespace.strip("/")}/{node}'.replace('//', '/'), pattern)
+        for node in OWN_NODES
+    )
 
 
 def parse(text: str) -> Any:
@@ -65,12 +74,18 @@ def parse(text: str) -> Any:
 def _flatten(tree: Mapping[Any, Any], prefix: str = '') -> dict[str, Any]:
     flat = {}
     for key, value in tree.items():
-        flat.update(_flatten(value, f'{prefix}{key}.') if isinstance(value, dict) else {f'{prefix}{key}': value})
+        flat.update(
+            _flatten(value, f'{prefix}{key}.')
+            if isinstance(value, dict)
+            else {f'{prefix}{key}': value}
+        )
     return flat
 
 
 def learned_yaml(estimates: Estimates) -> str:
     """Return a parameter file that starts a tracker from these estimates."""
-    lines = (f'    {name}: {value:.6f}  # standard deviation {deviation:.2g}\n'
-             for name, (value, deviation) in estimates.items())
+    lines = (
+        f'    {name}: {value:.6f}  # standard deviation {deviation:.2g}\n'
+        for name, (value, deviation) in estimates.items()
+    )
     return '/**:\n  ros__parameters:\n' + ''.join(lines)

@@ -40,7 +40,9 @@ class Definition:
     def check(self, name: str, value: Any) -> Any:
         """Return the value in its stored form, or say why it is refused."""
         if not self.bounds:
-            if isinstance(value, type(self.default)) and (not self.choices or value in self.choices):
+            if isinstance(value, type(self.default)) and (
+                not self.choices or value in self.choices
+            ):
                 return value
         elif isinstance(value, numbers.Real) and not isinstance(value, bool):
             if self.bounds[0] <= float(value) <= self.bounds[1]:
@@ -50,18 +52,25 @@ class Definition:
         raise InputError(f'{name} cannot be {value!r}: it takes {self.allowed}')
 
 
-def number(default: float | str, low: float, high: float, unit: str, advice: str, live: bool = True) -> Any:
+def number(
+    default: float | str, low: float, high: float, unit: str, advice: str, live: bool = True
+) -> Any:
     return field(metadata={Definition: Definition(default, advice, unit, (low, high), live=live)})
 
 
-def option(default: bool | str, advice: str, choices: tuple[str, ...] = (), live: bool = True) -> Any:
+def option(
+    default: bool | str, advice: str, choices: tuple[str, ...] = (), live: bool = True
+) -> Any:
     return field(metadata={Definition: Definition(default, advice, choices=choices, live=live)})
 
 
 @cache
 def _groups(root: type) -> dict[str, type]:
-    return {name: kind for name, kind in get_type_hints(root).items()
-            if isinstance(kind, type) and is_dataclass(kind)}
+    return {
+        name: kind
+        for name, kind in get_type_hints(root).items()
+        if isinstance(kind, type) and is_dataclass(kind)
+    }
 
 
 @cache
@@ -70,7 +79,9 @@ def definitions(root: type) -> dict[str, Definition]:
     found = {}
     for member in fields(root):
         if group := _groups(root).get(member.name):
-            found.update({f'{member.name}.{name}': each for name, each in definitions(group).items()})
+            found.update(
+                {f'{member.name}.{name}': each for name, each in definitions(group).items()}
+            )
         else:
             found[member.name] = member.metadata[Definition]
     return found
@@ -108,18 +119,23 @@ def build(root: type[Root], values: Mapping[str, Any]) -> Root:
     for name, definition in known.items():
         if definition.default == REQUIRED and name not in values:
             raise InputError(f'{name} is required ({definition.allowed})')
-    checked = {name: each.check(name, values.get(name, each.default)) for name, each in known.items()}
+    checked = {
+        name: each.check(name, values.get(name, each.default)) for name, each in known.items()
+    }
     snapshot: Root = _assemble(root, checked, '')
     return snapshot
 
 
 def _assemble(root: type, values: Mapping[str, Any], prefix: str) -> Any:
     groups = _groups(root)
-    return root(**{
-        each.name: _assemble(groups[each.name], values, f'{prefix}{each.name}.')
-        if each.name in groups else values[prefix + each.name]
-        for each in fields(root)
-    })
+    return root(
+        **{
+            each.name: _assemble(groups[each.name], values, f'{prefix}{each.name}.')
+            if each.name in groups
+            else values[prefix + each.name]
+            for each in fields(root)
+        }
+    )
 
 
 def flatten(snapshot: Any) -> dict[str, Any]:

@@ -26,9 +26,18 @@ def page() -> str:
     named = schema.definitions(Settings).items()
     for group, members in itertools.groupby(named, lambda each: each[0].partition('.')[0]):
         node = 'simulator' if group == 'simulator' else owner(group)
-        lines += [f'## {group}\n', f'Set on `{node}`.\n', '| Name | Default | Range | Meaning |', '|---|---|---|---|']
+        lines += [
+            f'## {group}\n',
+            f'Set on `{node}`.\n',
+            '| Name | Default | Range | Meaning |',
+            '|---|---|---|---|',
+        ]
         for name, each in members:
-            default = f'{each.default:g}' if isinstance(each.default, float) else str(each.default).lower()
+            default = (
+                f'{each.default:g}'
+                if isinstance(each.default, float)
+                else str(each.default).lower()
+            )
             advice = each.advice + ('' if each.live else ' Read at start only.')
             lines.append(f'| `{name}` | {default} | {each.allowed} | {advice} |')
         lines.append('')
@@ -36,4 +45,6 @@ def page() -> str:
 
 
 if __name__ == '__main__':
-    (pathlib.Path(__file__).parent.parent / 'docs/parameters.md').write_text(page(), encoding='utf-8')
+    (pathlib.Path(__file__).parent.parent / 'docs/parameters.md').write_text(
+        page(), encoding='utf-8'
+    )

@@ -11,8 +11,12 @@ from path_tracker.simulation.shapes import arcs
 PI = math.pi
 RACER = load_parameters('f1tenth', simulated=True)
 ROVER = RACER | {
-    'limits.max_speed': 1.5, 'limits.max_acceleration': 1.0, 'limits.max_deceleration': 1.5,
-    'limits.max_lateral_acceleration': 2.0, 'vehicle.min_speed': 0.0, 'simulator.dead_band': 0.0,
+    'limits.max_speed': 1.5,
+    'limits.max_acceleration': 1.0,
+    'limits.max_deceleration': 1.5,
+    'limits.max_lateral_acceleration': 2.0,
+    'vehicle.min_speed': 0.0,
+    'simulator.dead_band': 0.0,
     'simulator.rate': 25.0,
 }
 SEDAN = load_parameters('sedan', simulated=True)
@@ -27,7 +31,9 @@ def straight(length, spacing=0.5):
 
 
 def tracker_for(values):
-    return Tracker({name: value for name, value in values.items() if not name.startswith('simulator.')})
+    return Tracker(
+        {name: value for name, value in values.items() if not name.startswith('simulator.')}
+    )
 
 
 def route_for(path, values=ROVER):
@@ -44,7 +50,9 @@ def started(path, values=ROVER, seconds=3.0):
 
 def advance(simulation, seconds):
     """Return the commands of the next so many seconds."""
-    return [simulation.step() for _ in range(round(seconds * simulation.plant.settings.simulator.rate))]
+    return [
+        simulation.step() for _ in range(round(seconds * simulation.plant.settings.simulator.rate))
+    ]
 
 
 def change_plant(simulation, changes):

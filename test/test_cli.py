@@ -14,7 +14,10 @@ PARKING = ['parking', '--vehicle', 'sedan']
 
 def test_simulate_scores_plots_and_saves_what_it_learned(tmp_path, capsys):
     plot, learned = tmp_path / 'run.png', tmp_path / 'learned.yaml'
-    assert main(['simulate', *PARKING, '--json', '--plot', str(plot), '--save-learned', str(learned)]) == 0
+    assert (
+        main(['simulate', *PARKING, '--json', '--plot', str(plot), '--save-learned', str(learned)])
+        == 0
+    )
     result = json.loads(capsys.readouterr().out)
     assert result['finished']
     assert result['distance'] == pytest.approx(24.6, abs=0.2)
@@ -44,23 +47,35 @@ def test_inspect_tells_what_was_read_and_who_can_drive_it(tmp_path, capsys):
     assert 'tighter than' in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(('arguments', 'words'), [
-    (['nowhere.csv', '--vehicle', 'sedan'], 'nowhere.csv'), (['parking', '--vehicle', 'bus'], 'f1tenth, sedan, tractor'),
-    ([*PARKING, '--set', 'limits.max_sped=1'], 'limits.max_speed'), ([*PARKING, '--set', 'limits.max_speed'], 'NAME=VALUE'),
-    ([*PARKING, '--loop'], 'changes direction'), ([*PARKING, '--plot', 'no/such/a.png'], 'folder'),
-])
+@pytest.mark.parametrize(
+    ('arguments', 'words'),
+    [
+        (['nowhere.csv', '--vehicle', 'sedan'], 'nowhere.csv'),
+        (['parking', '--vehicle', 'bus'], 'f1tenth, sedan, tractor'),
+        ([*PARKING, '--set', 'limits.max_sped=1'], 'limits.max_speed'),
+        ([*PARKING, '--set', 'limits.max_speed'], 'NAME=VALUE'),
+        ([*PARKING, '--loop'], 'changes direction'),
+        ([*PARKING, '--plot', 'no/such/a.png'], 'folder'),
+    ],
+)
 def test_bad_input_gets_one_line(arguments, words, capsys):
     assert main(['simulate', *arguments]) == 2
-    line, = capsys.readouterr().err.splitlines()
+    (line,) = capsys.readouterr().err.splitlines()
     assert words in line
 
 
-@pytest.mark.parametrize(('code', 'absent'), [
-    ('from path_tracker.cli import parser; parser()', 'scipy'),
-    ('from path_tracker import Tracker, load_path', 'matplotlib'),
-    ('import path_tracker.commands', 'rclpy'),
-])
+@pytest.mark.parametrize(
+    ('code', 'absent'),
+    [
+        ('from path_tracker.cli import parser; parser()', 'scipy'),
+        ('from path_tracker import Tracker, load_path', 'matplotlib'),
+        ('import path_tracker.commands', 'rclpy'),
+    ],
+)
 def test_nothing_heavy_loads_unasked(code, absent):
-    modules = subprocess.check_output([sys.executable, '-c', f'{code}; import sys; print(*sys.modules)'], text=True,
-                                      cwd=pathlib.Path(__file__).parent.parent).split()
+    modules = subprocess.check_output(
+        [sys.executable, '-c', f'{code}; import sys; print(*sys.modules)'],
+        text=True,
+        cwd=pathlib.Path(__file__).parent.parent,
+    ).split()
     assert absent not in modules

@@ -17,54 +17,67 @@ def load(tmp_path):
     def load(text, name='path.csv', **options):
         (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
         return load_path(tmp_path / name, **options)
+
     return load
 
 
-@pytest.mark.parametrize('text', [
-    '0.5,1\n2.5,-1.25\n40,3',
-    '\ufeffX,Y\r\n0.5,1\r\n\r\n,\r\n2.5,-1.25\r\n40,3\r\n',
-    'x,y\r0.5,1\r2.5,-1.25\r40,3\r',
-    '# 17b4de0d\r\n# s_m; x_m; y_m\r\n0; 0.5; 1\n1; 2.5; -1.25\n2; 40; 3\n',
-    'Field 7, spring 2026\n\nY (m);X (m)\n1;0,5\n-1,25;2,5\n3;40\n',
-    '"x","y"\n"0,5","1"\n"2,5","-1,25"\n"40","3"\n',
-    '  0.5   1.0\n  2.5  -1.25\n 4e1    3\n',
-    '0,5 1\n2,5 -1,25\n40 3\n',
-    '0.5, 1\n2.5, −1.25\n40, 3\n',
-    'name\tx\ty\n\tm\tm\nstart\t0.5\t1\ngate 2\t2.5\t-1.25\n\t40\t3\n',
-    'x|y\n0.5|1\n# a pause\n2.5|-1.25\n40|3\n',
-    'x,y,z,\n0.5,1\n2.5,-1.25,0,7,8\n40,3,0\n',
-    'x_cm,y_cm\n50,100\n250,-125\n4000,300\n',
-    'field.pose.position.x,field.pose.position.y,field.pose.orientation.x\n0.5,1,0\n2.5,-1.25,0\n40,3,0\n',
-    '# Stra\xdfe\nx,y\n0.5,1\n2.5,-1.25\n40,3'.encode('latin-1'),
-])
+@pytest.mark.parametrize(
+    'text',
+    [
+        '0.5,1\n2.5,-1.25\n40,3',
+        '\ufeffX,Y\r\n0.5,1\r\n\r\n,\r\n2.5,-1.25\r\n40,3\r\n',
+        'x,y\r0.5,1\r2.5,-1.25\r40,3\r',
+        '# 17b4de0d\r\n# s_m; x_m; y_m\r\n0; 0.5; 1\n1; 2.5; -1.25\n2; 40; 3\n',
+        'Field 7, spring 2026\n\nY (m);X (m)\n1;0,5\n-1,25;2,5\n3;40\n',
+        '"x","y"\n"0,5","1"\n"2,5","-1,25"\n"40","3"\n',
+        '  0.5   1.0\n  2.5  -1.25\n 4e1    3\n',
+        '0,5 1\n2,5 -1,25\n40 3\n',
+        '0.5, 1\n2.5, −1.25\n40, 3\n',
+        'name\tx\ty\n\tm\tm\nstart\t0.5\t1\ngate 2\t2.5\t-1.25\n\t40\t3\n',
+        'x|y\n0.5|1\n# a pause\n2.5|-1.25\n40|3\n',
+        'x,y,z,\n0.5,1\n2.5,-1.25,0,7,8\n40,3,0\n',
+        'x_cm,y_cm\n50,100\n250,-125\n4000,300\n',
+        'field.pose.position.x,field.pose.position.y,field.pose.orientation.x\n0.5,1,0\n2.5,-1.25,0\n40,3,0\n',
+        '# Stra\xdfe\nx,y\n0.5,1\n2.5,-1.25\n40,3'.encode('latin-1'),
+    ],
+)
 def test_one_path_however_it_is_saved(load, text):
     assert load(text).xy.tolist() == XY
 
 
-@pytest.mark.parametrize('text', ['waypoints:\n- {x: 0.5, y: 1}\n- {y: -1.25, x: 2.5}\n- {x: 40, y: 3}', '[[0.5, 1], [2.5, -1.25], [40, 3]]'])
+@pytest.mark.parametrize(
+    'text',
+    [
+        'waypoints:\n- {x: 0.5, y: 1}\n- {y: -1.25, x: 2.5}\n- {x: 40, y: 3}',
+        '[[0.5, 1], [2.5, -1.25], [40, 3]]',
+    ],
+)
 def test_yaml(load, text):
     assert load(text, 'path.YML').xy.tolist() == XY
 
 
-@pytest.mark.parametrize(('name', 'text', 'words'), [
-    ('a.csv', 'x,y\n0,0\n\n1,oops\n2,2', "line 4: y is 'oops'"),
-    ('a.csv', 'x,y\n0,O\n1,1\n2,2', "line 2: y is 'O'"),
-    ('a.csv', '0,O\n1,1\n2,2', "line 1: y is 'O'"),
-    ('a.csv', 'x,y\n0,0\n1,1\n2', 'line 4: y is missing'),
-    ('a.csv', 'x,y\n0,0\nnan,1\n2,2', 'line 3'),
-    ('a.csv', 'x;y\n900.5;0\n1,200;1', 'line 3.*decimal mark'),
-    ('a.csv', 'x,y\n0,5,1,0\n2,5,1,25', 'line 2.*decimal marks'),
-    ('a.csv', 'x,y\n0,0\n"1,1\n2,2', 'line 3.*quotation'),
-    ('a.csv', 'time,a,b\n0,1,2\n1,2,3', 'columns option'),
-    ('a.csv', '', 'no row with two numbers'),
-    ('a.csv', 'x,y\n0,0\n1,1'.encode('utf-16'), 'UTF-8'),
-    ('a.txt', '48.1001 11.5001\n48.1002 11.5003', 'look like degrees.*lat,lon'),
-    ('a.csv', 'x,y\n11.5,48.1\n11.6,48.2', 'look like degrees'),
-    ('a.csv', 'lat,lon\n48,11\n120,11', 'line 3.*swapped'),
-    ('a.yaml', 'waypoints:\n- {x: 0, y: 0}\n- {x: 1}', 'line 3: y is missing'),
-    ('a.yaml', 'waypoints: [', 'line'),
-    ('a.gpx', '<gpx>\n<trk>', 'line 2'),
-])
+@pytest.mark.parametrize(
+    ('name', 'text', 'words'),
+    [
+        ('a.csv', 'x,y\n0,0\n\n1,oops\n2,2', "line 4: y is 'oops'"),
+        ('a.csv', 'x,y\n0,O\n1,1\n2,2', "line 2: y is 'O'"),
+        ('a.csv', '0,O\n1,1\n2,2', "line 1: y is 'O'"),
+        ('a.csv', 'x,y\n0,0\n1,1\n2', 'line 4: y is missing'),
+        ('a.csv', 'x,y\n0,0\nnan,1\n2,2', 'line 3'),
+        ('a.csv', 'x;y\n900.5;0\n1,200;1', 'line 3.*decimal mark'),
+        ('a.csv', 'x,y\n0,5,1,0\n2,5,1,25', 'line 2.*decimal marks'),
+        ('a.csv', 'x,y\n0,0\n"1,1\n2,2', 'line 3.*quotation'),
+        ('a.csv', 'time,a,b\n0,1,2\n1,2,3', 'columns option'),
+        ('a.csv', '', 'no row with two numbers'),
+        ('a.csv', 'x,y\n0,0\n1,1'.encode('utf-16'), 'UTF-8'),
+        ('a.txt', '48.1001 11.5001\n48.1002 11.5003', 'look like degrees.*lat,lon'),
+        ('a.csv', 'x,y\n11.5,48.1\n11.6,48.2', 'look like degrees'),
+        ('a.csv', 'lat,lon\n48,11\n120,11', 'line 3.*swapped'),
+        ('a.yaml', 'waypoints:\n- {x: 0, y: 0}\n- {x: 1}', 'line 3: y is missing'),
+        ('a.yaml', 'waypoints: [', 'line'),
+        ('a.gpx', '<gpx>\n<trk>', 'line 2'),
+    ],
+)
 def test_errors_name_the_cause_in_one_line(load, name, text, words):
     with pytest.raises(InputError, match=words) as error:
         load(text, name)
@@ -87,15 +100,26 @@ def test_headings_are_kept_only_if_they_follow_the_path(load):
     assert 'do not follow' in load('x,y,psi_rad\n0,0,1.57\n1,0,1.57\n2,0,1.57').notes[0]
 
 
-@pytest.mark.parametrize(('name', 'text'), [
-    ('a.csv', 'Longitude,Latitude\n10,45\n10.001,45.001'),
-    ('a.yaml', 'waypoints:\n- {latitude: 45, longitude: 10}\n- {latitude: 45.001, longitude: 10.001}'),
-    ('a.gpx', '<gpx xmlns="http://www.topografix.com/GPX/1/1"><wpt lat="1" lon="1"/><trk><trkseg>'
-              '<trkpt lat="45" lon="10"/><trkpt lat="45.001" lon="10.001"/></trkseg></trk></gpx>'),
-])
+@pytest.mark.parametrize(
+    ('name', 'text'),
+    [
+        ('a.csv', 'Longitude,Latitude\n10,45\n10.001,45.001'),
+        (
+            'a.yaml',
+            'waypoints:\n- {latitude: 45, longitude: 10}\n- {latitude: 45.001, longitude: 10.001}',
+        ),
+        (
+            'a.gpx',
+            '<gpx xmlns="http://www.topografix.com/GPX/1/1"><wpt lat="1" lon="1"/><trk><trkseg>'
+            '<trkpt lat="45" lon="10"/><trkpt lat="45.001" lon="10.001"/></trkseg></trk></gpx>',
+        ),
+    ],
+)
 def test_degrees_are_projected_about_a_stated_origin(load, name, text):
     path = load(text, name)
-    assert path.xy == pytest.approx(np.array([[0, 0], [78.846, 111.132]]), abs=0.01)  # WGS 84 at 45 degrees
+    assert path.xy == pytest.approx(
+        np.array([[0, 0], [78.846, 111.132]]), abs=0.01
+    )  # WGS 84 at 45 degrees
     assert '45.00000000,10.00000000' in path.notes[0]
     assert load(text, name, origin='45.001,10.001').xy[1] == pytest.approx([0, 0], abs=1e-6)
 
@@ -106,7 +130,10 @@ def test_too_many_rows_are_refused(load):
 
 
 def test_a_recording_with_reversing_replays_as_it_is(tmp_path):
-    path, file = arcs([(2, 0), (1.3, 0.8), (-1.3, -0.8), (1.3, 0.8), (2, 0)], 0.05), tmp_path / 'route.csv'
+    path, file = (
+        arcs([(2, 0), (1.3, 0.8), (-1.3, -0.8), (1.3, 0.8), (2, 0)], 0.05),
+        tmp_path / 'route.csv',
+    )
     simulation, recording = Simulation(path, ROVER), Recording(file, 0.1)
     simulation.sensor = lambda state: recording.add(state) or state
     simulation.run()
@@ -125,5 +152,12 @@ def test_a_recording_never_overwrites(tmp_path):
 
 
 def test_recording_format_1_opens(load):
-    path = load('# path_tracker recording, format 1\nx_m,y_m,yaw_rad,speed_mps\n0.0,0.0,0.0,0.000\n-0.1,0.0,0.0,0.400\n')
-    assert (path.xy.tolist(), path.yaw.tolist(), path.speed.tolist()) == ([[0, 0], [-0.1, 0]], [0, 0], [0, 0.4])
+    path = load(
+        '# path_tracker recording, format 1\nx_m,y_m,yaw_rad,speed_mps\n'
+        '0.0,0.0,0.0,0.000\n-0.1,0.0,0.0,0.400\n'
+    )
+    assert (path.xy.tolist(), path.yaw.tolist(), path.speed.tolist()) == (
+        [[0, 0], [-0.1, 0]],
+        [0, 0],
+        [0, 0.4],
+    )

@@ -9,7 +9,19 @@ from path_tracker import InputError, Path, Status, load_path
 from path_tracker.parameters import LAWS
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
-from test.support import BENDS, PI, RACER, ROVER, SEDAN, advance, assert_follows, distances, driven, started, straight
+from test.support import (
+    BENDS,
+    PI,
+    RACER,
+    ROVER,
+    SEDAN,
+    advance,
+    assert_follows,
+    distances,
+    driven,
+    started,
+    straight,
+)
 from test.test_route import rough
 
 OVAL = [(3, 0), (1.5 * PI, 1 / 1.5), (3, 0), (1.5 * PI, 1 / 1.5)]
@@ -31,13 +43,22 @@ def rover(request):
 
 @pytest.mark.parametrize('kind', KINDS)
 def test_the_whole_path_is_driven(rover, kind):
-    path = arcs(KINDS[kind], 0.05, easing=0.5 * all(np.sign(length) == np.sign(KINDS[kind][0][0]) for length, _ in KINDS[kind]))
+    path = arcs(
+        KINDS[kind],
+        0.05,
+        easing=0.5
+        * all(np.sign(length) == np.sign(KINDS[kind][0][0]) for length, _ in KINDS[kind]),
+    )
     run = Simulation(path, rover).run()
     assert_follows(run, path, error=0.1, stop=0.06)
-    assert run.log.distance[-1] == pytest.approx(sum(abs(length) for length, _ in KINDS[kind]), abs=0.15)
+    assert run.log.distance[-1] == pytest.approx(
+        sum(abs(length) for length, _ in KINDS[kind]), abs=0.15
+    )
 
 
-@pytest.mark.parametrize('kind', ['standstill', 'jitter', 'staircase', 'block early', 'goal beside'])
+@pytest.mark.parametrize(
+    'kind', ['standstill', 'jitter', 'staircase', 'block early', 'goal beside']
+)
 def test_rough_input_is_no_crawl(rover, kind):
     run = Simulation(Path(rough(kind)), rover).run()
     assert_follows(run, BENDS, error=0.1, stop=0.08)
@@ -50,13 +71,18 @@ def test_parallel_parking_sets_the_wheels_before_each_leg(law):
     run = Simulation(Path(path.xy), SEDAN | {'lateral.controller': law}).run()
     reversing = np.flatnonzero(run.log.speed_command < 0)[0]
     assert run.log.servo[reversing] == pytest.approx(-math.atan(2.7 / 6), abs=0.08)
-    assert np.abs(run.log.servo[:np.flatnonzero(run.log.speed_command[:reversing] > 0)[-1]]).max() < 0.05
+    assert (
+        np.abs(run.log.servo[: np.flatnonzero(run.log.speed_command[:reversing] > 0)[-1]]).max()
+        < 0.05
+    )
     assert run.finished
     assert math.dist(driven(run)[-1], path.xy[-1]) < 0.25
 
 
 def test_nothing_waits_for_wheels_that_cannot_be_set():
-    simulation = Simulation(arcs([(3, 1.0)], 0.1), ROVER | {'output.type': 'twist', 'vehicle.max_steering_rate': 0.2})
+    simulation = Simulation(
+        arcs([(3, 1.0)], 0.1), ROVER | {'output.type': 'twist', 'vehicle.max_steering_rate': 0.2}
+    )
     assert advance(simulation, 0.2)[-1].speed > 0
 
 
@@ -95,7 +121,14 @@ def test_it_stays_put_and_says_why(pose, words):
     assert words in commands[-1].reason
 
 
-@pytest.mark.parametrize('pieces', [[(3, 0), (0.3 * PI, 1 / 0.3), (7, 0)], [(3, 0), (0.1 * PI, 5), (6, 0)], [(3, 0), (0.8 * PI, 2.5), (6, 0)]])
+@pytest.mark.parametrize(
+    'pieces',
+    [
+        [(3, 0), (0.3 * PI, 1 / 0.3), (7, 0)],
+        [(3, 0), (0.1 * PI, 5), (6, 0)],
+        [(3, 0), (0.8 * PI, 2.5), (6, 0)],
+    ],
+)
 def test_a_bend_that_is_too_tight_is_rejoined_without_orbiting(rover, pieces):
     path = arcs(pieces, 0.03)
     run = Simulation(path, rover).run()
@@ -103,13 +136,20 @@ def test_a_bend_that_is_too_tight_is_rejoined_without_orbiting(rover, pieces):
     assert run.log.time[-1] < 25
 
 
-@pytest.mark.parametrize('ending', ['repeated', 'one short', 'gap', 'overrun', 'lead-in', 'corners'])
+@pytest.mark.parametrize(
+    'ending', ['repeated', 'one short', 'gap', 'overrun', 'lead-in', 'corners']
+)
 def test_every_kind_of_loop_laps_smoothly(rover, ending):
     ring = arcs(OVAL * 2, 0.1, easing=0.5).xy
     lap = len(ring) // 2
-    xy = {'repeated': np.vstack([ring[20:20 + lap], ring[20]]), 'one short': ring[20:20 + lap], 'gap': ring[20:lap + 8],
-          'overrun': ring[20:lap + 45] + np.linspace(0, 0.05, lap + 25)[:, None], 'lead-in': np.vstack([straight(3, 0.1).xy[:-1] - (3, 0), ring[:lap + 1]]),
-          'corners': [(0, 0), (6, 0), (6, 6), (0, 6)]}[ending]
+    xy = {
+        'repeated': np.vstack([ring[20 : 20 + lap], ring[20]]),
+        'one short': ring[20 : 20 + lap],
+        'gap': ring[20 : lap + 8],
+        'overrun': ring[20 : lap + 45] + np.linspace(0, 0.05, lap + 25)[:, None],
+        'lead-in': np.vstack([straight(3, 0.1).xy[:-1] - (3, 0), ring[: lap + 1]]),
+        'corners': [(0, 0), (6, 0), (6, 6), (0, 6)],
+    }[ending]
     run = Simulation(Path(xy), rover | {'path.loop': True}).run(laps=2.5)
     assert run.finished, run.reason
     assert np.abs(run.log.error[run.log.time > 3]).max() < 0.08
@@ -125,7 +165,9 @@ def test_resending_and_replanning_change_nothing(rover, rate, replan):
     for tick in range(len(once.log.time)):
         if tick % (25 // rate) == 0:
             first = min(int(simulation.distance / 0.1), len(BENDS) - 4)
-            simulation.tracker.set_path(Path(BENDS.xy[first:first + 50]) if replan else Path(BENDS.xy, BENDS.yaw))
+            simulation.tracker.set_path(
+                Path(BENDS.xy[first : first + 50]) if replan else Path(BENDS.xy, BENDS.yaw)
+            )
         simulation.step()
     log = simulation.log()
     assert np.abs(log.speed - once.log.speed).max() < 0.03
@@ -156,7 +198,9 @@ def test_arrival_is_remembered_until_a_new_path(rover):
     assert np.ptp(run.log.servo[run.log.x > 2]) < 0.04
     simulation.plant.x -= 0.5
     simulation.tracker.set_path(straight(3))
-    assert {(command.status, command.speed) for command in advance(simulation, 2)} == {(Status.ARRIVED, 0.0)}
+    assert {(command.status, command.speed) for command in advance(simulation, 2)} == {
+        (Status.ARRIVED, 0.0)
+    }
     simulation.tracker.set_path(straight(5))
     assert_follows(simulation.run(), straight(5), error=0.05)
 
@@ -167,13 +211,20 @@ def test_it_starts_and_stops_through_a_dead_band(rover):
     assert run.log.speed_command[run.log.speed_command > 0].min() >= 0.5
 
 
-@pytest.mark.parametrize(('xy', 'status'), [([], Status.WAITING), ([(0, 0), (math.nan, 0)], Status.STOPPED), ([(50, 50), (51, 50)], Status.STOPPED)])
+@pytest.mark.parametrize(
+    ('xy', 'status'),
+    [
+        ([], Status.WAITING),
+        ([(0, 0), (math.nan, 0)], Status.STOPPED),
+        ([(50, 50), (51, 50)], Status.STOPPED),
+    ],
+)
 def test_an_empty_bad_or_distant_path_ends_the_old_one(xy, status):
     simulation = started(BENDS)
     try:
         simulation.tracker.set_path(Path(xy))
     except InputError as error:
-        assert 'NaN' in str(error)  # noqa: PT017
+        assert 'NaN' in str(error)
     commands = advance(simulation, 2)
     assert commands[0].speed == pytest.approx(1.5 - 1.5 / 25, abs=0.02)
     assert (commands[-1].speed, commands[-1].status) == (0, status)

@@ -15,7 +15,19 @@ from path_tracker.parameters import LAWS
 from path_tracker.simulation.metrics import measure
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
-from test.support import BENDS, RACER, ROVER, SEDAN, TRACTOR, advance, assert_follows, route_for, started, straight, tracker_for
+from test.support import (
+    BENDS,
+    RACER,
+    ROVER,
+    SEDAN,
+    TRACTOR,
+    advance,
+    assert_follows,
+    route_for,
+    started,
+    straight,
+    tracker_for,
+)
 
 
 def view(error=0.0, heading_error=0.0, curvature=0.0):
@@ -24,53 +36,96 @@ def view(error=0.0, heading_error=0.0, curvature=0.0):
 
 
 def settings(**changes):
-    return tracker_for(SEDAN | {name.replace('__', '.'): value for name, value in changes.items()}).parameters
+    return tracker_for(
+        SEDAN | {name.replace('__', '.'): value for name, value in changes.items()}
+    ).parameters
 
 
 def test_pure_pursuit_matches_the_textbook():
     bearing = -math.asin(1 / 8) - 0.1
-    assert pure_pursuit(view(1.0, 0.1), 8.0) == pytest.approx(math.atan(2 * 2.7 * math.sin(bearing) / 8))
+    assert pure_pursuit(view(1.0, 0.1), 8.0) == pytest.approx(
+        math.atan(2 * 2.7 * math.sin(bearing) / 8)
+    )
     assert pure_pursuit(view(curvature=0.04), 8.0) == pytest.approx(math.atan(2.7 * 0.04), abs=1e-4)
     assert view().lookahead(3.0, 0.5, 99) == 8.0
 
 
 def test_stanley_matches_the_textbook():
     gains = settings(stanley__gain=2, stanley__softening=1, stanley__heading_gain=1).stanley
-    assert stanley(view(0.5, 0.1), gains) == pytest.approx(-0.1 - math.atan(2 * (0.5 + 2.7 * math.sin(0.1)) / 11))
+    assert stanley(view(0.5, 0.1), gains) == pytest.approx(
+        -0.1 - math.atan(2 * (0.5 + 2.7 * math.sin(0.1)) / 11)
+    )
     assert stanley(view(curvature=-0.04), gains) == pytest.approx(-math.atan(2.7 * 0.04))
 
 
 @pytest.mark.parametrize('curvature', [0.0, 0.04])
 def test_blend_reaches_its_original_figures(curvature):
-    original = settings(blend__min_lookahead=15, blend__lookahead_time=0.3, blend__bend_span=0.5, blend__feed_forward=False,
-                        blend__full_lock_error=math.radians(40), blend__cross_track_gain=0.15).blend
+    original = settings(
+        blend__min_lookahead=15,
+        blend__lookahead_time=0.3,
+        blend__bend_span=0.5,
+        blend__feed_forward=False,
+        blend__full_lock_error=math.radians(40),
+        blend__cross_track_gain=0.15,
+    ).blend
     bend = 3 * 0.5 * curvature
     distance, weight = 18 * (1 - 0.5 * bend), 0.7 - 0.4 * bend
     turn = distance * curvature
-    ahead, left = (math.sin(turn) / curvature, (1 - math.cos(turn)) / curvature) if curvature else (distance, 0)
+    ahead, left = (
+        (math.sin(turn) / curvature, (1 - math.cos(turn)) / curvature)
+        if curvature
+        else (distance, 0)
+    )
     command = (1 - weight) * (math.atan2(left - 0.5, ahead) - 0.1) + weight * (turn - 0.1)
     expected = 0.6 * (command / math.radians(40) - 0.15 * 0.5)
-    assert blend(view(0.5, 0.1, curvature), original, 0.6) == pytest.approx((expected, distance), abs=2e-3)
+    assert blend(view(0.5, 0.1, curvature), original, 0.6) == pytest.approx(
+        (expected, distance), abs=2e-3
+    )
 
 
 def test_lqr_gains_match_rajamanis_error_model():
     m, inertia, a, b, front, rear, v = 1500, 2400, 1.08, 1.62, 90e3, 110e3, 20
-    tracker = tracker_for(SEDAN | {
-        'vehicle.mass': m, 'vehicle.yaw_inertia': inertia, 'vehicle.centre_of_mass': b / 2.7, 'lqr.error_weight': 1,
-        'vehicle.front_cornering_stiffness': front, 'vehicle.rear_cornering_stiffness': rear,
-        'lqr.heading_weight': 2, 'lqr.error_rate_weight': 0.3, 'lqr.heading_rate_weight': 0.1, 'lqr.steering_weight': 5})
+    tracker = tracker_for(
+        SEDAN
+        | {
+            'vehicle.mass': m,
+            'vehicle.yaw_inertia': inertia,
+            'vehicle.centre_of_mass': b / 2.7,
+            'lqr.error_weight': 1,
+            'vehicle.front_cornering_stiffness': front,
+            'vehicle.rear_cornering_stiffness': rear,
+            'lqr.heading_weight': 2,
+            'lqr.error_rate_weight': 0.3,
+            'lqr.heading_rate_weight': 0.1,
+            'lqr.steering_weight': 5,
+        }
+    )
     moment, turning = b * rear - a * front, a * a * front + b * b * rear
-    rates = np.array([[0, 1, 0, 0], [0, -(front + rear) / m / v, (front + rear) / m, moment / m / v],
-                      [0, 0, 0, 1], [0, moment / inertia / v, -moment / inertia, -turning / inertia / v]])
+    rates = np.array(
+        [
+            [0, 1, 0, 0],
+            [0, -(front + rear) / m / v, (front + rear) / m, moment / m / v],
+            [0, 0, 0, 1],
+            [0, moment / inertia / v, -moment / inertia, -turning / inertia / v],
+        ]
+    )
     to_rear_axle = np.eye(4) - b * np.eye(4, k=2)
     inputs = to_rear_axle @ [[0], [front / m], [0], [a * front / inertia]]
-    cost = solve_continuous_are(to_rear_axle @ rates @ np.linalg.inv(to_rear_axle), inputs, np.diag([1, 0.3, 2, 0.1]), [[5]])
-    assert lqr.gains(tracker.lateral.estimator.model, v, 1.0, tracker.parameters.lqr) == pytest.approx((inputs.T @ cost)[0] / 5)
+    cost = solve_continuous_are(
+        to_rear_axle @ rates @ np.linalg.inv(to_rear_axle), inputs, np.diag([1, 0.3, 2, 0.1]), [[5]]
+    )
+    assert lqr.gains(
+        tracker.lateral.estimator.model, v, 1.0, tracker.parameters.lqr
+    ) == pytest.approx((inputs.T @ cost)[0] / 5)
 
 
 def test_lqr_schedules_its_gain(monkeypatch):
     simulation, solves = started(straight(30), ROVER | {'lateral.controller': 'lqr'}, 5), []
-    monkeypatch.setattr(lqr, 'solve_continuous_are', lambda *arguments: solves.append(1) or solve_continuous_are(*arguments))
+    monkeypatch.setattr(
+        lqr,
+        'solve_continuous_are',
+        lambda *arguments: solves.append(1) or solve_continuous_are(*arguments),
+    )
     steps = len(advance(simulation, 8))
     assert 0 < len(solves) < steps / 8
 
@@ -80,8 +135,17 @@ def test_mpc_limits_are_constraints_of_the_optimisation(seed):
     random = np.random.default_rng(seed)
     root = np.vstack([np.eye(6), np.tri(6)]) @ (np.eye(6) + 0.3 * random.normal(size=(6, 6)))
     best, bound = root @ random.normal(0, 2, 6), np.repeat([0.5, 1.0], 6)
-    reference = minimize(lambda z: z @ z, np.zeros(6), jac=lambda z: 2 * z, method='SLSQP', tol=1e-12, constraints={
-        'type': 'ineq', 'fun': lambda z: np.r_[bound - best - root @ z, bound + best + root @ z]})
+    reference = minimize(
+        lambda z: z @ z,
+        np.zeros(6),
+        jac=lambda z: 2 * z,
+        method='SLSQP',
+        tol=1e-12,
+        constraints={
+            'type': 'ineq',
+            'fun': lambda z: np.r_[bound - best - root @ z, bound + best + root @ z],
+        },
+    )
     solution = mpc.constrain(best, root, -bound, bound)
     assert solution == pytest.approx(best + root @ reference.x, abs=1e-5)
     assert solution != pytest.approx(np.clip(best, -bound, bound), abs=0.01)
@@ -102,18 +166,34 @@ def test_a_failed_solve_falls_back_and_is_reported(monkeypatch):
     assert run.notes == ['mpc found no solution, so pure pursuit stood in']
 
 
-@pytest.mark.parametrize('change', [*({'lateral.controller': law} for law in LAWS), {'stanley.gain': 6}, {'lateral.responsiveness': 2}])
+@pytest.mark.parametrize(
+    'change',
+    [
+        *({'lateral.controller': law} for law in LAWS),
+        {'stanley.gain': 6},
+        {'lateral.responsiveness': 2},
+    ],
+)
 def test_a_live_change_makes_no_step_in_the_steering(change):
-    simulation = started(arcs([(30, 0), (400, 0.01)], 1, easing=20), SEDAN | {'lateral.controller': 'stanley', 'limits.max_speed': 15}, 10)
+    simulation = started(
+        arcs([(30, 0), (400, 0.01)], 1, easing=20),
+        SEDAN | {'lateral.controller': 'stanley', 'limits.max_speed': 15},
+        10,
+    )
     simulation.plant.y += 0.3
     before = advance(simulation, 0.7)
     simulation.tracker.set_parameters(change)
-    assert abs(simulation.step().steering_angle - before[-1].steering_angle) < 0.003  # the rate limit would allow 0.01
+    assert (
+        abs(simulation.step().steering_angle - before[-1].steering_angle) < 0.003
+    )  # the rate limit would allow 0.01
     assert abs(advance(simulation, 6)[-1].lateral_error) < 0.05
 
 
 @pytest.mark.parametrize('law', LAWS)
-@pytest.mark.parametrize(('track', 'vehicle', 'error'), [('small_circuit', RACER, 0.15), ('field_rows', TRACTOR, 0.3), ('parking', SEDAN, 0.25)])
+@pytest.mark.parametrize(
+    ('track', 'vehicle', 'error'),
+    [('small_circuit', RACER, 0.15), ('field_rows', TRACTOR, 0.3), ('parking', SEDAN, 0.25)],
+)
 def test_every_law_works_untuned_at_every_scale(law, track, vehicle, error):
     run = Simulation(load_path(track), vehicle | {'lateral.controller': law}).run()
     assert run.finished
@@ -124,10 +204,21 @@ DISTURBANCES = {'crosswind': 20, 'banking': 0.1, 'tyre_stiffness': 0.65, 'payloa
 
 
 @pytest.mark.parametrize('track', ['lane_change', 'circuit'])
-@pytest.mark.parametrize('changes', [
-    *({'lateral.controller': law, f'simulator.{name}': value} for law in ('mpc', 'lqr') for name, value in DISTURBANCES.items()),
-    *({'lateral.controller': law, 'limits.max_speed': 14} for law in ('stanley', 'pure_pursuit', 'blend')),
-], ids=lambda changes: '-'.join(map(str, changes.values())))
+@pytest.mark.parametrize(
+    'changes',
+    [
+        *(
+            {'lateral.controller': law, f'simulator.{name}': value}
+            for law in ('mpc', 'lqr')
+            for name, value in DISTURBANCES.items()
+        ),
+        *(
+            {'lateral.controller': law, 'limits.max_speed': 14}
+            for law in ('stanley', 'pure_pursuit', 'blend')
+        ),
+    ],
+    ids=lambda changes: '-'.join(map(str, changes.values())),
+)
 def test_a_sedan_holds_the_road_vehicle_bar(track, changes):
     run = Simulation(load_path(track), SEDAN | changes).run()
     assert run.finished

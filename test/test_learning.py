@@ -11,18 +11,38 @@ from path_tracker.simulation.run import Simulation
 from path_tracker.vehicle import kalman, priors
 from path_tracker.vehicle.history import History
 from path_tracker.vehicle.model import Calibration, Motion
-from test.support import ROVER, SEDAN, SLALOM, TRACTOR, advance, assert_follows, change_plant, started, straight, tracker_for
+from test.support import (
+    ROVER,
+    SEDAN,
+    SLALOM,
+    TRACTOR,
+    advance,
+    assert_follows,
+    change_plant,
+    started,
+    straight,
+    tracker_for,
+)
 
-SLOW = ROVER | {'simulator.steering_delay': 0.15, 'simulator.steering_time_constant': 0.2, 'simulator.steering_offset': 0.03}
+SLOW = ROVER | {
+    'simulator.steering_delay': 0.15,
+    'simulator.steering_time_constant': 0.2,
+    'simulator.steering_offset': 0.03,
+}
 
 
 def learned(simulation):
-    return {name.removeprefix('vehicle.'): value for name, (value, _) in simulation.tracker.estimates.items()}
+    return {
+        name.removeprefix('vehicle.'): value
+        for name, (value, _) in simulation.tracker.estimates.items()
+    }
 
 
 def assert_calibrated(simulation):
     truth, values = simulation.plant.settings.simulator, learned(simulation)
-    assert values['steering_delay'] + values['steering_time_constant'] == pytest.approx(truth.steering_delay + truth.steering_time_constant, rel=0.2)
+    assert values['steering_delay'] + values['steering_time_constant'] == pytest.approx(
+        truth.steering_delay + truth.steering_time_constant, rel=0.2
+    )
     assert values['steering_offset'] == pytest.approx(truth.steering_offset, abs=0.003)
     assert values['steering_gain'] == pytest.approx(truth.steering_gain, abs=0.06)
     assert values['speed_gain'] == pytest.approx(truth.speed_gain, abs=0.03)
@@ -38,19 +58,33 @@ def test_the_jacobian_matches_finite_differences(speed):
     def predict(change):
         estimator = kalman.Filter(vehicle)
         estimator.set_calibration(priors.start(vehicle)[0] + change[10:], np.zeros((13, 13)))
-        estimator.motion = Motion(*(np.array([0, 0, 0, speed, 0.012, -0.005, 0.03, 0.2, 0.001, 0.0]) + change[:10]))
+        estimator.motion = Motion(
+            *(np.array([0, 0, 0, speed, 0.012, -0.005, 0.03, 0.2, 0.001, 0.0]) + change[:10])
+        )
         estimator.predict(0.0, 0.02, steering, drive, 1.0, 1.0, True)
-        return np.array(estimator.motion), (estimator._direct + estimator._mix @ estimator._sources)[:10, :23]
+        return np.array(estimator.motion), (
+            estimator._direct + estimator._mix @ estimator._sources
+        )[:10, :23]
 
-    numeric = np.array([predict(change)[0] - predict(-change)[0] for change in 1e-5 * np.eye(23)]).T / 2e-5
+    numeric = (
+        np.array([predict(change)[0] - predict(-change)[0] for change in 1e-5 * np.eye(23)]).T
+        / 2e-5
+    )
     # The filter leaves out how the speed loop and the saturation act back on the tyres.
-    columns = [each for each in range(23) if each not in (kalman.SPEED, kalman.SPEED_ERROR) and each < kalman.SPEED_DELAY]
+    columns = [
+        each
+        for each in range(23)
+        if each not in (kalman.SPEED, kalman.SPEED_ERROR) and each < kalman.SPEED_DELAY
+    ]
     jacobian = predict(np.zeros(23))[1]
     assert jacobian[:, columns] == pytest.approx(numeric[:, columns], rel=0.03, abs=0.003)
     assert jacobian[kalman.SPEED] == pytest.approx(numeric[kalman.SPEED], rel=0.03, abs=1e-6)
 
 
-@pytest.mark.parametrize(('path', 'vehicle'), [(SLALOM, SLOW), (load_path('circuit'), SEDAN), (load_path('field_rows'), TRACTOR)])
+@pytest.mark.parametrize(
+    ('path', 'vehicle'),
+    [(SLALOM, SLOW), (load_path('circuit'), SEDAN), (load_path('field_rows'), TRACTOR)],
+)
 def test_a_well_excited_run_learns_the_vehicle(path, vehicle):
     simulation = Simulation(path, vehicle)
     assert simulation.run().finished
@@ -79,13 +113,17 @@ def test_it_follows_a_change_in_mid_run(changes):
 def test_estimates_stay_put_through_an_hour(moving):
     simulation = started(SLALOM, SLOW | {'simulator.rate': 10}, 20)
     x, y, yaw = simulation.plant.x, simulation.plant.y, simulation.plant.yaw
-    simulation.tracker.set_path(type(SLALOM)([(x, y), (x + 6000 * math.cos(yaw), y + 6000 * math.sin(yaw))]))
+    simulation.tracker.set_path(
+        type(SLALOM)([(x, y), (x + 6000 * math.cos(yaw), y + 6000 * math.sin(yaw))])
+    )
     simulation.tracker.enable(moving)
     advance(simulation, 10)
     before = learned(simulation)
     assert advance(simulation, 3600)[-1].speed == pytest.approx(1.5 * moving, abs=0.02)
     for name, deviation in zip(Calibration._fields, priors.TYPICAL_DEVIATION, strict=True):
-        assert learned(simulation)[name] == pytest.approx(before[name], abs=0.15 * deviation * moving), name
+        assert learned(simulation)[name] == pytest.approx(
+            before[name], abs=0.15 * deviation * moving
+        ), name
 
 
 def test_one_parameter_freezes_learning():
@@ -99,7 +137,15 @@ def test_one_parameter_freezes_learning():
 
 @pytest.mark.parametrize('learning', [True, False])
 def test_it_is_stable_on_a_slow_vehicle_that_it_does_not_know(learning):
-    simulation = Simulation(straight(150), TRACTOR | {'simulator.steering_delay': 0.4, 'simulator.steering_time_constant': 1.0, 'learning.enabled': learning})
+    simulation = Simulation(
+        straight(150),
+        TRACTOR
+        | {
+            'simulator.steering_delay': 0.4,
+            'simulator.steering_time_constant': 1.0,
+            'learning.enabled': learning,
+        },
+    )
     simulation.plant.reset(0.0, 0.5, 0.0)
     run = simulation.run()
     assert run.finished
@@ -110,19 +156,25 @@ def test_it_is_stable_on_a_slow_vehicle_that_it_does_not_know(learning):
 @pytest.mark.parametrize('seconds', [0.5, 15])
 @pytest.mark.parametrize('how', ['joystick', 'steering only', 'held', 'disabled', 'carried'])
 def test_motion_that_it_did_not_command_teaches_nothing(how, seconds):
-    simulation, history = Simulation(SLALOM, SLOW | {'path.max_error': 50, 'path.max_join_distance': 50}), []
+    simulation, history = (
+        Simulation(SLALOM, SLOW | {'path.max_error': 50, 'path.max_join_distance': 50}),
+        [],
+    )
     while simulation.plant.time < seconds:
         simulation.step()
         history.append(learned(simulation))
     plant, command = simulation.plant, simulation.plant.command
     pose = plant.x, plant.y, plant.yaw
-    plant.command = {'joystick': lambda *_: command(0.2 * math.sin(2 * plant.time), 0.7), 'steering only': lambda _, speed: command(-0.15, speed)}.get(how, lambda *_: command(0, 0))
+    plant.command = {
+        'joystick': lambda *_: command(0.2 * math.sin(2 * plant.time), 0.7),
+        'steering only': lambda _, speed: command(-0.15, speed),
+    }.get(how, lambda *_: command(0, 0))
     for tick in range(70):
         simulation.step()
         if how in ('held', 'carried'):
             moved = tick / 25 * (how == 'carried')
             plant.reset(pose[0] + 0.2 * moved, pose[1] + 0.5 * moved, pose[2] + 0.3 * moved)
-    assert learned(simulation) in history[-6 * 25:]
+    assert learned(simulation) in history[-6 * 25 :]
     plant.command = command
     advance(simulation, 1)
     simulation.tracker.enable()
@@ -131,8 +183,10 @@ def test_motion_that_it_did_not_command_teaches_nothing(how, seconds):
 
 
 def test_lone_outliers_are_ignored():
-    simulation, ticks = Simulation(SLALOM, SLOW), iter(range(10 ** 6))
-    simulation.sensor = lambda state: replace(state, y=state.y + 3, yaw=state.yaw + 1) if next(ticks) % 40 == 39 else state
+    simulation, ticks = Simulation(SLALOM, SLOW), iter(range(10**6))
+    simulation.sensor = lambda state: (
+        replace(state, y=state.y + 3, yaw=state.yaw + 1) if next(ticks) % 40 == 39 else state
+    )
     assert_follows(simulation.run(), SLALOM, error=0.06)
     assert_calibrated(simulation)
 
@@ -151,7 +205,9 @@ QUIRKS = {
     'no twist': lambda state, _: replace(state, speed=None, yaw_rate=None),
     'zero twist': lambda state, _: replace(state, speed=0.0, yaw_rate=0.0),
     'zero yaw rate': lambda state, _: replace(state, yaw_rate=0.0),
-    'commanded yaw rate': lambda state, command: replace(state, yaw_rate=state.speed * math.tan(command.steering_angle) / 0.33),
+    'commanded yaw rate': lambda state, command: replace(
+        state, yaw_rate=state.speed * math.tan(command.steering_angle) / 0.33
+    ),
     'flipped sign': lambda state, _: replace(state, speed=-state.speed, yaw_rate=-state.yaw_rate),
     'world frame': lambda state, _: replace(state, speed=state.speed * math.cos(state.yaw)),
 }
@@ -164,26 +220,42 @@ def test_a_wrong_twist_is_overruled_and_named_once(quirk):
     run = simulation.run()
     assert_follows(run, SLALOM, error=0.08)
     assert_calibrated(simulation)
-    assert ['disagrees with its pose' in note for note in run.notes] == [True] * (quirk != 'no twist')
+    assert ['disagrees with its pose' in note for note in run.notes] == [True] * (
+        quirk != 'no twist'
+    )
 
 
 @pytest.mark.parametrize(('rate', 'noise'), [(10, 0.001), (10, 0.05), (250, 0.0), (250, 0.05)])
 def test_any_rate_and_noise(rate, noise):
-    run = Simulation(SLALOM, SLOW | {'simulator.rate': rate, 'simulator.position_noise': noise}).run()
+    run = Simulation(
+        SLALOM, SLOW | {'simulator.rate': rate, 'simulator.position_noise': noise}
+    ).run()
     assert run.finished
-    assert np.sqrt(np.mean(run.log.error ** 2)) < 0.015 + noise
+    assert np.sqrt(np.mean(run.log.error**2)) < 0.015 + noise
     assert not run.notes
 
 
 def test_poses_that_repeat_under_fresh_stamps():
-    simulation, held = Simulation(SLALOM, SLOW | {'simulator.rate': 250, 'simulator.position_noise': 0, 'simulator.yaw_noise': 0}), {}
-    simulation.sensor = lambda state: replace(held.setdefault(int(state.time * 100), state), time=state.time)
+    simulation, held = (
+        Simulation(
+            SLALOM,
+            SLOW | {'simulator.rate': 250, 'simulator.position_noise': 0, 'simulator.yaw_noise': 0},
+        ),
+        {},
+    )
+    simulation.sensor = lambda state: replace(
+        held.setdefault(int(state.time * 100), state), time=state.time
+    )
     assert_follows(simulation.run(), SLALOM, error=0.05)
     assert_calibrated(simulation)
 
 
 def test_late_and_unevenly_spaced_odometry():
-    simulation, queue, dice = Simulation(SLALOM, SLOW | {'simulator.rate': 100}), [], random.Random(0)
+    simulation, queue, dice = (
+        Simulation(SLALOM, SLOW | {'simulator.rate': 100}),
+        [],
+        random.Random(0),
+    )
 
     def sensor(state):
         queue.append(state)
@@ -195,23 +267,31 @@ def test_late_and_unevenly_spaced_odometry():
 
 
 def test_a_pose_whose_error_wanders_slowly():
-    simulation, dice, error = Simulation(load_path('circuit'), SEDAN), np.random.default_rng(0), np.zeros(3)
+    simulation, dice, error = (
+        Simulation(load_path('circuit'), SEDAN),
+        np.random.default_rng(0),
+        np.zeros(3),
+    )
 
     def sensor(state):
         error[:] = 0.98 * error + 0.2 * dice.normal(0, (0.03, 0.03, 0.003))
-        return replace(state, x=state.x + error[0], y=state.y + error[1], yaw=state.yaw + error[2] + 0.02)
+        return replace(
+            state, x=state.x + error[0], y=state.y + error[1], yaw=state.yaw + error[2] + 0.02
+        )
 
     simulation.sensor = sensor
     run = simulation.run()
     assert run.finished
-    assert np.sqrt(np.mean(run.log.error ** 2)) < 0.08
+    assert np.sqrt(np.mean(run.log.error**2)) < 0.08
     assert np.sqrt(np.mean(np.diff(run.log.servo) ** 2)) * 50 < 0.1
 
 
 def test_estimates_stay_within_their_bounds_on_nonsense():
     tracker, dice = tracker_for(ROVER | {'path.max_error': 100}), np.random.default_rng(0)
     tracker.set_path(straight(50))
-    for tick, (x, y, yaw) in enumerate(np.cumsum(dice.normal((0.02, 0, 0), 0.03, (2000, 3)), axis=0)):
+    for tick, (x, y, yaw) in enumerate(
+        np.cumsum(dice.normal((0.02, 0, 0), 0.03, (2000, 3)), axis=0)
+    ):
         tracker.step(State(tick / 50, x, y, yaw, *dice.normal(0, 3, 2)))
         values = np.array([value for value, _ in tracker.estimates.values()])
         assert ((values >= priors.LOWEST) & (values <= priors.HIGHEST)).all()

@@ -13,7 +13,11 @@ from test.support import SEDAN
 
 def plant(steering, speed, seconds=10, **changes):
     values = {'steering_offset': 0, 'steering_gain': 1, **changes}
-    plant = Plant(schema.build(Settings, SEDAN | {f'simulator.{name}': value for name, value in values.items()}))
+    plant = Plant(
+        schema.build(
+            Settings, SEDAN | {f'simulator.{name}': value for name, value in values.items()}
+        )
+    )
     plant.command(steering, speed)
     plant.advance(seconds)
     return plant
@@ -22,7 +26,9 @@ def plant(steering, speed, seconds=10, **changes):
 @pytest.mark.parametrize(('steering', 'speed'), [(0.3, 0.5), (0.3, -0.5), (0.005, 20)])
 def test_steady_cornering_follows_the_understeer_equation(steering, speed):
     understeer = (1 / 14 - 1 / 18) / 9.81
-    assert plant(steering, speed).yaw_rate == pytest.approx(speed * math.tan(steering) / (2.7 + understeer * speed ** 2), rel=0.01)
+    assert plant(steering, speed).yaw_rate == pytest.approx(
+        speed * math.tan(steering) / (2.7 + understeer * speed**2), rel=0.01
+    )
 
 
 def test_tyres_saturate():
@@ -48,5 +54,6 @@ def test_noise_is_seeded():
 def test_settling_is_timed_from_the_end_of_the_bend():
     time = np.arange(0, 10, 0.01)
     log = Sample(*[time] * len(Sample._fields))._replace(
-        curvature=0.1 * (abs(time - 2) < 1), course_error=math.radians(0.5) * np.exp(5 - time))
+        curvature=0.1 * (abs(time - 2) < 1), course_error=math.radians(0.5) * np.exp(5 - time)
+    )
     assert settling_time(log) == pytest.approx(2, abs=0.02)

@@ -17,19 +17,34 @@ NEAR = st.floats(-3, 3) | st.integers(-3, 3).map(float)
 
 @st.composite
 def paths(draw):
-    random = np.random.default_rng(draw(st.integers(0, 2 ** 32)))
+    random = np.random.default_rng(draw(st.integers(0, 2**32)))
     count = draw(st.integers(1, 120))
-    walk = np.cumsum(draw(st.sampled_from([1e-4, 0.02, 0.2, 5])) * random.exponential(1, count)
-                     * np.exp(1j * np.cumsum(random.normal(0, draw(st.sampled_from([0, 0.1, 1, 5])), count))))
-    xy = draw(st.just(np.column_stack([walk.real, walk.imag])) | st.lists(st.tuples(NEAR, NEAR), max_size=40)
-              | st.lists(st.tuples(FINITE, FINITE), max_size=4))
-    return Path(xy, *(draw(st.none() | st.just(random.normal(0, 3, len(xy)))) for _ in ('yaw', 'speed')))
+    walk = np.cumsum(
+        draw(st.sampled_from([1e-4, 0.02, 0.2, 5]))
+        * random.exponential(1, count)
+        * np.exp(1j * np.cumsum(random.normal(0, draw(st.sampled_from([0, 0.1, 1, 5])), count)))
+    )
+    xy = draw(
+        st.just(np.column_stack([walk.real, walk.imag]))
+        | st.lists(st.tuples(NEAR, NEAR), max_size=40)
+        | st.lists(st.tuples(FINITE, FINITE), max_size=4)
+    )
+    return Path(
+        xy, *(draw(st.none() | st.just(random.normal(0, 3, len(xy)))) for _ in ('yaw', 'speed'))
+    )
 
 
 @settings(max_examples=400)
-@given(paths(), st.sampled_from(LAWS), st.booleans(), st.lists(st.tuples(*[NEAR | FINITE] * 5), min_size=1, max_size=3))
+@given(
+    paths(),
+    st.sampled_from(LAWS),
+    st.booleans(),
+    st.lists(st.tuples(*[NEAR | FINITE] * 5), min_size=1, max_size=3),
+)
 def test_any_path_and_state_give_a_finite_command_within_the_limits(path, law, loop, states):
-    tracker = tracker_for(ROVER | {'lateral.controller': law, 'path.loop': loop, 'path.max_join_distance': 10})
+    tracker = tracker_for(
+        ROVER | {'lateral.controller': law, 'path.loop': loop, 'path.max_join_distance': 10}
+    )
     try:
         tracker.set_path(path)
     except InputError:
@@ -46,12 +61,23 @@ def test_any_path_and_state_give_a_finite_command_within_the_limits(path, law, l
 
 
 @settings(max_examples=30)
-@given(st.integers(0, 1000), st.sampled_from(LAWS), st.floats(-math.pi, math.pi), st.complex_numbers(max_magnitude=1e5), st.sampled_from([1, -1]))
-def test_moving_turning_or_mirroring_the_scene_does_the_same_to_the_result(seed, law, turn, shift, mirror):
+@given(
+    st.integers(0, 1000),
+    st.sampled_from(LAWS),
+    st.floats(-math.pi, math.pi),
+    st.complex_numbers(max_magnitude=1e5),
+    st.sampled_from([1, -1]),
+)
+def test_moving_turning_or_mirroring_the_scene_does_the_same_to_the_result(
+    seed, law, turn, shift, mirror
+):
     random = np.random.default_rng(seed)
     path = arcs([(random.choice([-1, 2, 2]), random.uniform(-0.8, 0.8)) for _ in range(3)], 0.05)
     path = Path(path.xy + random.normal(0, random.choice([0, 0.003]), path.xy.shape), path.yaw)
-    simulation, other = Simulation(path, ROVER | {'lateral.controller': law}), tracker_for(ROVER | {'lateral.controller': law})
+    simulation, other = (
+        Simulation(path, ROVER | {'lateral.controller': law}),
+        tracker_for(ROVER | {'lateral.controller': law}),
+    )
 
     def move(x, y, yaw):
         point = (x + 1j * mirror * y) * np.exp(1j * turn) + shift
@@ -63,5 +89,9 @@ def test_moving_turning_or_mirroring_the_scene_does_the_same_to_the_result(seed,
     simulation.sensor = lambda state: states.append(state) or state
     for _ in range(150):
         command, state = simulation.step(), states[-1]
-        moved = other.step(State(state.time, *move(state.x, state.y, state.yaw), state.speed, mirror * state.yaw_rate))
+        moved = other.step(
+            State(
+                state.time, *move(state.x, state.y, state.yaw), state.speed, mirror * state.yaw_rate
+            )
+        )
         assert (mirror * moved.steering_angle, moved.speed) == pytest.approx(command[:2], abs=1e-3)

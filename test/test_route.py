@@ -13,7 +13,7 @@ def samples(route):
 
 
 def test_a_circle_has_its_length_heading_and_curvature():
-    leg, = route_for(arcs([(3 * PI, 0.5)], 0.1)).legs
+    (leg,) = route_for(arcs([(3 * PI, 0.5)], 0.1)).legs
     assert leg.length == pytest.approx(3 * PI, abs=1e-3)
     assert leg.heading == pytest.approx(leg.stations / 2, abs=1e-3)
     assert leg.curvature == pytest.approx(0.5, abs=0.005)
@@ -24,14 +24,14 @@ def test_a_circle_has_its_length_heading_and_curvature():
 @pytest.mark.parametrize('easing', [0.0, 0.6])
 def test_a_clean_path_stays_put_to_the_millimetre(spacing, easing):
     path = arcs([(3, 0), (3, 0.5), (2, 0), (3, -0.6), (3, 0)], spacing, easing)
-    leg, = route_for(path).legs
+    (leg,) = route_for(path).legs
     errors = [leg.locate(x, y, spacing * index).error for index, (x, y) in enumerate(path.xy)]
     assert np.abs(errors).max() < 1e-3
     assert np.abs(leg.table[:2, [0, -1]].T - path.xy[[0, -1]]).max() < 1e-3
 
 
 def test_points_100_m_apart_on_a_curve_stay_a_curve():
-    leg, = route_for(arcs([(2000, 0.001)], 100), SEDAN).legs
+    (leg,) = route_for(arcs([(2000, 0.001)], 100), SEDAN).legs
     assert leg.curvature == pytest.approx(0.001, rel=0.05)
 
 
@@ -48,18 +48,34 @@ def rough(kind):
         return np.round(FINE.xy / 0.05) * 0.05
     if kind == 'dropout':
         return np.delete(xy, np.r_[5:25, 40:48], axis=0)
-    order = {'swapped': [*range(50), 51, 50, *range(52, len(xy))],
-             'block reversed': [*range(50), 53, 52, 51, 50, *range(54, len(xy))],
-             'block early': [*range(40), 50, 51, 52, *range(40, 50), *range(53, len(xy))],
-             'row far early': [*range(20), 110, *range(20, 110), *range(111, len(xy))]}
+    order = {
+        'swapped': [*range(50), 51, 50, *range(52, len(xy))],
+        'block reversed': [*range(50), 53, 52, 51, 50, *range(54, len(xy))],
+        'block early': [*range(40), 50, 51, 52, *range(40, 50), *range(53, len(xy))],
+        'row far early': [*range(20), 110, *range(20, 110), *range(111, len(xy))],
+    }
     if kind in order:
         return xy[order[kind]]
     xy[-1] = {'goal beside': xy[-1] + (0.0, 0.08), 'goal behind': xy[-3] + 0.01}[kind]
     return xy
 
 
-@pytest.mark.parametrize('kind', ['repeated', 'standstill', 'jitter', 'staircase', 'dropout', 'swapped', 'block reversed',
-                                  'block early', 'row far early', 'goal beside', 'goal behind'])
+@pytest.mark.parametrize(
+    'kind',
+    [
+        'repeated',
+        'standstill',
+        'jitter',
+        'staircase',
+        'dropout',
+        'swapped',
+        'block reversed',
+        'block early',
+        'row far early',
+        'goal beside',
+        'goal behind',
+    ],
+)
 def test_rough_input_gives_one_calm_leg(kind):
     route = route_for(rough(kind))
     assert len(route.legs) == 1
@@ -74,11 +90,19 @@ def test_utm_coordinates_lose_nothing():
 
 
 @pytest.mark.parametrize('spacing', [None, 0.05])
-@pytest.mark.parametrize('corners', [[(0, 0), (10, 0), (10, 10), (0, 10)], [(0, 0), (20, 0), (40, 7), (60, 0), (65, 15)]])
+@pytest.mark.parametrize(
+    'corners', [[(0, 0), (10, 0), (10, 10), (0, 10)], [(0, 0), (20, 0), (40, 7), (60, 0), (65, 15)]]
+)
 def test_far_apart_corners_give_straight_legs_and_drivable_turns(corners, spacing):
     xy = np.array(corners, dtype=float)
     if spacing:
-        xy = np.vstack([np.linspace(a, b, round(np.hypot(*(b - a)) / spacing), endpoint=False) for a, b in zip(xy, xy[1:], strict=False)] + [xy[-1]])
+        xy = np.vstack(
+            [
+                np.linspace(a, b, round(np.hypot(*(b - a)) / spacing), endpoint=False)
+                for a, b in zip(xy, xy[1:], strict=False)
+            ]
+            + [xy[-1]]
+        )
     route = route_for(xy)
     away = np.linalg.norm(samples(route)[:, None] - np.array(corners), axis=2).min(axis=1) > 2
     assert distances(samples(route)[away], corners).max() < 0.002
@@ -91,7 +115,9 @@ def test_cusps_come_from_geometry(with_yaw, noise):
     path = arcs([(2, 0), (1, 0.8), (-0.4, -0.8), (1, 0.8), (-2, 0)], 0.02)
     xy = path.xy + np.random.default_rng(0).normal(0, noise, path.xy.shape)
     route = route_for(Path(xy, path.yaw if with_yaw else None))
-    assert [leg.length for leg in route.legs] == pytest.approx([3, 0.4, 1, 2], abs=0.002 + 10 * noise)
+    assert [leg.length for leg in route.legs] == pytest.approx(
+        [3, 0.4, 1, 2], abs=0.002 + 10 * noise
+    )
     assert route.gear == int(with_yaw)
 
 
@@ -104,14 +130,19 @@ def test_orientations_count_only_where_they_mean_something():
 
 
 def test_a_bend_that_is_too_tight_is_named():
-    warning, = route_for(arcs([(3, 0), (0.4 * PI, 2.5), (3, 0)], 0.05)).warnings()
+    (warning,) = route_for(arcs([(3, 0), (0.4 * PI, 2.5), (3, 0)], 0.05)).warnings()
     assert 'tighter than the vehicle can turn at (3.4' in warning
 
 
-@pytest.mark.parametrize(('path', 'words'), [
-    (Path([(0, 0), (np.nan, 1)]), 'position of point 1'), (Path([(0, 0), (1, 1)], yaw=[0, np.inf]), 'yaw of point 1'),
-    (Path(np.zeros((1_000_001, 2))), 'limit is 1,000,000'), (Path([(0, 0), (1e8, 0)]), 'km long'),
-])
+@pytest.mark.parametrize(
+    ('path', 'words'),
+    [
+        (Path([(0, 0), (np.nan, 1)]), 'position of point 1'),
+        (Path([(0, 0), (1, 1)], yaw=[0, np.inf]), 'yaw of point 1'),
+        (Path(np.zeros((1_000_001, 2))), 'limit is 1,000,000'),
+        (Path([(0, 0), (1e8, 0)]), 'km long'),
+    ],
+)
 def test_bad_paths_are_refused(path, words):
     with pytest.raises(InputError, match=words):
         route_for(path)

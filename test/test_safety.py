@@ -8,7 +8,17 @@ import pytest
 
 from path_tracker import State, Status, load_path
 from path_tracker.simulation.run import Simulation
-from test.support import BENDS, ROVER, SEDAN, SLALOM, advance, assert_follows, started, straight, tracker_for
+from test.support import (
+    BENDS,
+    ROVER,
+    SEDAN,
+    SLALOM,
+    advance,
+    assert_follows,
+    started,
+    straight,
+    tracker_for,
+)
 
 FAULTS = {
     'has stopped': lambda state, first: None,
@@ -23,7 +33,9 @@ FAULTS = {
 @pytest.mark.parametrize('rate', [10, 50])
 @pytest.mark.parametrize('fault', FAULTS)
 def test_bad_odometry_ends_in_a_stop_along_the_path_and_passes(fault, rate):
-    simulation = started(load_path('circuit'), SEDAN | {'simulator.rate': rate, 'limits.max_speed': 9}, 24)
+    simulation = started(
+        load_path('circuit'), SEDAN | {'simulator.rate': rate, 'limits.max_speed': 9}, 24
+    )
     first = simulation.plant.sense()
     simulation.sensor = lambda state: first
     last = simulation.step()

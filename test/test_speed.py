@@ -7,7 +7,16 @@ import pytest
 from path_tracker import InputError, Path, State, Status, load_path
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
-from test.support import BENDS, ROVER, SEDAN, advance, assert_follows, started, straight, tracker_for
+from test.support import (
+    BENDS,
+    ROVER,
+    SEDAN,
+    advance,
+    assert_follows,
+    started,
+    straight,
+    tracker_for,
+)
 
 # A short, sharp bend that sampling only here and 50 m ahead would miss.
 KINK = arcs([(120, 0), (12, 0.06), (40, 0)], 0.5, easing=5)
@@ -28,30 +37,58 @@ def test_a_lap_keeps_every_limit():
 def test_jerk_is_limited():
     log = Simulation(KINK, SEDAN | {'limits.max_jerk': 2, 'limits.max_speed': 12}).run().log
     coarse = log.speed[(log.time > 3) & (log.distance < 140)][::10]
-    assert np.abs(np.diff(coarse, 2)).max() / 0.2 ** 2 < 2.4
+    assert np.abs(np.diff(coarse, 2)).max() / 0.2**2 < 2.4
 
 
 def test_braking_and_cornering_share_the_friction_circle():
-    log = Simulation(arcs([(150, 0), (60, 0.01), (20, 0.05), (30, 0.02)], 0.5, easing=10),
-                     SEDAN | {'limits.friction': 0.3, 'limits.max_lateral_acceleration': 9}).run().log
-    assert 2.5 < np.hypot(rate(log, log.speed), (log.speed ** 2 * log.curvature)[1:]).max() < 0.3 * 9.81 * 1.08
+    log = (
+        Simulation(
+            arcs([(150, 0), (60, 0.01), (20, 0.05), (30, 0.02)], 0.5, easing=10),
+            SEDAN | {'limits.friction': 0.3, 'limits.max_lateral_acceleration': 9},
+        )
+        .run()
+        .log
+    )
+    assert (
+        2.5
+        < np.hypot(rate(log, log.speed), (log.speed**2 * log.curvature)[1:]).max()
+        < 0.3 * 9.81 * 1.08
+    )
 
 
 def test_slow_steering_lowers_the_speed_into_a_bend():
-    quick, slow = (Simulation(KINK, SEDAN | {'vehicle.max_steering_rate': limit}).run() for limit in (1.0, 0.1))
-    assert slow.log.speed[np.argmax(slow.log.x > 120)] < 0.6 * quick.log.speed[np.argmax(quick.log.x > 120)]
+    quick, slow = (
+        Simulation(KINK, SEDAN | {'vehicle.max_steering_rate': limit}).run() for limit in (1.0, 0.1)
+    )
+    assert (
+        slow.log.speed[np.argmax(slow.log.x > 120)]
+        < 0.6 * quick.log.speed[np.argmax(quick.log.x > 120)]
+    )
     assert np.abs(slow.log.error).max() < 0.15
 
 
-@pytest.mark.parametrize(('preview', 'crawl', 'ease_up', 'ease_down'), [
-    (50, 4, 1.0, 0.5), *itertools.product((0, 5, 500), (0, 30), (0, 20), (0.01, 20))])
+@pytest.mark.parametrize(
+    ('preview', 'crawl', 'ease_up', 'ease_down'),
+    [(50, 4, 1.0, 0.5), *itertools.product((0, 5, 500), (0, 30), (0, 20), (0.01, 20))],
+)
 def test_no_shaping_beats_the_ceiling(preview, crawl, ease_up, ease_down):
     """A bend between samples, a floor above the grip, and a filter too slow to brake."""
     zone = np.where(np.arange(len(KINK)) > 300, 3.0, 0.0)
-    run = Simulation(Path(KINK.xy, speed=zone), SEDAN | {
-        'limits.friction': 0.4, 'speed.preview': preview, 'speed.crawl': crawl, 'speed.ease_up': ease_up,
-        'speed.ease_down': ease_down, 'simulator.rate': 20}).run()
-    assert (run.log.speed ** 2 * np.abs(run.log.curvature)).max() < (0.4 * 9.81 if crawl > 8 else 3.5 * 1.05)
+    run = Simulation(
+        Path(KINK.xy, speed=zone),
+        SEDAN
+        | {
+            'limits.friction': 0.4,
+            'speed.preview': preview,
+            'speed.crawl': crawl,
+            'speed.ease_up': ease_up,
+            'speed.ease_down': ease_down,
+            'simulator.rate': 20,
+        },
+    ).run()
+    assert (run.log.speed**2 * np.abs(run.log.curvature)).max() < (
+        0.4 * 9.81 if crawl > 8 else 3.5 * 1.05
+    )
     assert run.log.speed[run.log.distance > 150.5].max() < 3.1
     assert_follows(run, KINK, error=0.15, stop=0.1)
 
@@ -59,14 +96,23 @@ def test_no_shaping_beats_the_ceiling(preview, crawl, ease_up, ease_down):
 def test_shaping_does_what_it_says():
     def speed_at(distance, **shaping):
         changes = {f'speed.{name}': value for name, value in shaping.items()}
-        log = Simulation(KINK, SEDAN | {'limits.max_lateral_acceleration': 1, 'limits.max_speed': 12} | changes).run().log
+        log = (
+            Simulation(
+                KINK,
+                SEDAN | {'limits.max_lateral_acceleration': 1, 'limits.max_speed': 12} | changes,
+            )
+            .run()
+            .log
+        )
         return np.interp(distance, log.distance, log.speed)
 
     bend = math.sqrt(1 / 0.06)
     assert speed_at(126) == pytest.approx(bend, rel=0.04)
     assert speed_at(126, crawl=6) == pytest.approx(6, rel=0.04)
     assert speed_at(105, preview=50) == pytest.approx(bend, rel=0.06)
-    assert speed_at(85, preview=50) < speed_at(85, preview=50, ease_down=0.2) - 0.5 < speed_at(85) - 1
+    assert (
+        speed_at(85, preview=50) < speed_at(85, preview=50, ease_down=0.2) - 0.5 < speed_at(85) - 1
+    )
     assert speed_at(20, ease_up=0.1) < speed_at(20) - 2
 
 
@@ -97,7 +143,12 @@ def test_an_outside_limit_outlasts_paths_and_parameter_changes():
         simulation.tracker.set_speed_limit(math.nan)
     assert advance(simulation, 4)[-1].speed == pytest.approx(0.5, abs=0.02)
     simulation.tracker.set_speed_limit(0)
-    assert advance(simulation, 1)[-1][1:5] == (0, 0, Status.WAITING, 'the outside speed limit is zero')
+    assert advance(simulation, 1)[-1][1:5] == (
+        0,
+        0,
+        Status.WAITING,
+        'the outside speed limit is zero',
+    )
     simulation.tracker.set_speed_limit(math.inf)
     assert advance(simulation, 6)[-1].speed == pytest.approx(3, abs=0.05)
 
@@ -115,7 +166,11 @@ def test_a_lowered_top_speed_is_reached_within_the_braking_limit():
 def test_a_held_vehicle_is_owed_nothing():
     tracker = tracker_for(ROVER | {'limits.max_speed': 8})
     tracker.set_path(straight(100))
-    assert 0.1 < max(tracker.step(State(tick / 50, 0.0, 0.0, 0.0, 0.0, 0.0)).speed for tick in range(140)) < 0.8
+    assert (
+        0.1
+        < max(tracker.step(State(tick / 50, 0.0, 0.0, 0.0, 0.0, 0.0)).speed for tick in range(140))
+        < 0.8
+    )
 
 
 def test_a_rolling_start_ramps_from_the_measured_speed():
@@ -125,16 +180,29 @@ def test_a_rolling_start_ramps_from_the_measured_speed():
     assert 9 < min(speeds) <= speeds[0] < 10.5
 
 
-@pytest.mark.parametrize(('delay', 'lag', 'gain'), [(0.0, 0.05, 1.0), (0.3, 0.8, 0.9), (0.1, 0.3, 1.15)])
+@pytest.mark.parametrize(
+    ('delay', 'lag', 'gain'), [(0.0, 0.05, 1.0), (0.3, 0.8, 0.9), (0.1, 0.3, 1.15)]
+)
 def test_stops_land_on_the_mark_whatever_the_drive(delay, lag, gain):
-    run = Simulation(BENDS, ROVER | {'simulator.speed_delay': delay, 'simulator.speed_time_constant': lag, 'simulator.speed_gain': gain}).run()
+    run = Simulation(
+        BENDS,
+        ROVER
+        | {
+            'simulator.speed_delay': delay,
+            'simulator.speed_time_constant': lag,
+            'simulator.speed_gain': gain,
+        },
+    ).run()
     assert_follows(run, BENDS, error=0.05)
     assert run.log.speed.max() < 1.5 * 1.05
 
 
 @pytest.mark.parametrize('grade', [-0.1, 0.0, 0.1])
 def test_pedals_hold_speed_on_a_grade_and_the_brake_at_rest(grade):
-    simulation = Simulation(straight(300), SEDAN | {'output.type': 'pedals', 'simulator.grade': grade, 'limits.max_speed': 10})
+    simulation = Simulation(
+        straight(300),
+        SEDAN | {'output.type': 'pedals', 'simulator.grade': grade, 'limits.max_speed': 10},
+    )
     pedals = np.array([command.pedals for command in advance(simulation, 50)])
     log = simulation.log()
     assert log.speed[(log.x > 180) & (log.x < 260)] == pytest.approx(10, abs=0.25)
@@ -148,10 +216,14 @@ def test_pedals_hold_speed_on_a_grade_and_the_brake_at_rest(grade):
 @pytest.mark.parametrize('invert', [False, True])
 def test_pedals_park_and_never_throttle_against_the_motion(invert):
     path = load_path('parking')
-    simulation = Simulation(path, SEDAN | {'output.type': 'pedals', 'pedals.invert_steering': invert})
+    simulation = Simulation(
+        path, SEDAN | {'output.type': 'pedals', 'pedals.invert_steering': invert}
+    )
     for _ in range(2000):
         speed, command = simulation.plant.speed, simulation.step()
-        assert command.pedals.steering == pytest.approx(command.steering_angle / 0.6 * (-1 if invert else 1))
+        assert command.pedals.steering == pytest.approx(
+            command.steering_angle / 0.6 * (-1 if invert else 1)
+        )
         if command.pedals.throttle:
             assert (-speed if command.pedals.reverse else speed) > -0.15
             assert command.pedals.reverse == (command.speed < 0)

@@ -6,7 +6,16 @@ import math
 
 from path_tracker.clock import Clock
 from path_tracker.lateral.steering import Steering
-from path_tracker.messages import NO_ODOMETRY, Command, Plan, Report, State, Status, Track, stopped_for
+from path_tracker.messages import (
+    NO_ODOMETRY,
+    Command,
+    Plan,
+    Report,
+    State,
+    Status,
+    Track,
+    stopped_for,
+)
 from path_tracker.numerics import clamp
 from path_tracker.parameters import Parameters
 from path_tracker.vehicle import kalman
@@ -54,27 +63,49 @@ class LateralController:
         estimator, now = self.estimator, self.clock.now
         if estimator.time == -math.inf:
             return Report(now, self.fault or NO_ODOMETRY, commanded=estimator.drive.latest)
-        motion, calibration, deviation = estimator.filter.motion, estimator.model.calibration, estimator.filter.deviation
+        motion, calibration, deviation = (
+            estimator.filter.motion,
+            estimator.model.calibration,
+            estimator.filter.deviation,
+        )
         travel, speed = estimator.forecast_drive(now + lateness)
         lag = calibration.speed_time_constant
         return Report(
-            now, self.fault, True, motion.x, motion.y, motion.yaw, motion.speed, motion.curvature,
-            math.sqrt(estimator.across.variance), travel, speed, lag, max(lag - deviation(kalman.SPEED_LAG), 0.0),
-            calibration.speed_gain, calibration.steering_time_constant + deviation(kalman.LAG),
+            now,
+            self.fault,
+            True,
+            motion.x,
+            motion.y,
+            motion.yaw,
+            motion.speed,
+            motion.curvature,
+            math.sqrt(estimator.across.variance),
+            travel,
+            speed,
+            lag,
+            max(lag - deviation(kalman.SPEED_LAG), 0.0),
+            calibration.speed_gain,
+            calibration.steering_time_constant + deviation(kalman.LAG),
             deviation(kalman.REAR_SLIP) if self.parameters.learning.enabled else 0.0,
-            estimator.drive.latest, self._wheels_set)
+            estimator.drive.latest,
+            self._wheels_set,
+        )
 
     def command(self, plan: Plan) -> Command:
         """Carry out a plan. After a fault it brakes along the plan's path, without waiting for a new one."""
         estimator, parameters, dt = self.estimator, self.parameters, self.clock.dt
-        status, reason = (stopped_for(self.fault), self.fault) if self.fault else (plan.status, plan.reason)
+        status, reason = (
+            (stopped_for(self.fault), self.fault) if self.fault else (plan.status, plan.reason)
+        )
         speed, acceleration = plan.speed, plan.acceleration
         if status is not Status.TRACKING:
             speed = parameters.braked(estimator.drive.latest, self.clock.elapsed)
-            acceleration = -math.copysign(parameters.limits.max_deceleration, speed) if speed else 0.0
+            acceleration = -math.copysign(parameters.limits.braking, speed) if speed else 0.0
         steering, error, heading_error = estimator.steering.latest, 0.0, 0.0
         if plan.track is not None and estimator.time > -math.inf:
-            steering, error, heading_error = self._steer(plan, plan.track, speed, acceleration, status)
+            steering, error, heading_error = self._steer(
+                plan, plan.track, speed, acceleration, status
+            )
         estimator.record(self.clock.now, steering, speed)
 
         notes: tuple[str, ...] = ()
@@ -82,16 +113,31 @@ class LateralController:
             notes, estimator.notes = tuple(estimator.notes), []
         pedals = None
         if parameters.output.type == 'pedals':
-            measured = None if self.monitor.fault(self.clock.now, parameters) else estimator.filter.motion.speed
+            measured = (
+                None
+                if self.monitor.fault(self.clock.now, parameters)
+                else estimator.filter.motion.speed
+            )
             pedals = self._pedals.update(parameters, steering, speed, acceleration, measured, dt)
         # Some bases send no odometry until they have had a command.
         busy = speed or status is Status.TRACKING or not self.monitor.heard
         self._stopped_for = 0.0 if busy else self._stopped_for + self.clock.elapsed
-        return Command(steering, speed, acceleration, status, reason, error, heading_error, pedals, notes,
-                       self._stopped_for > LINGER)
+        return Command(
+            steering,
+            speed,
+            acceleration,
+            status,
+            reason,
+            error,
+            heading_error,
+            pedals,
+            notes,
+            self._stopped_for > LINGER,
+        )
 
-    def _steer(self, plan: Plan, track: Track, speed: float, acceleration: float,
-               status: Status) -> tuple[float, float, float]:
+    def _steer(
+        self, plan: Plan, track: Track, speed: float, acceleration: float, status: Status
+    ) -> tuple[float, float, float]:
         """Return the steering command, and the present lateral and heading errors."""
         steering, parameters, dt = self.steering, self.parameters, self.clock.dt
         motion, command = self.estimator.filter.motion, self.estimator.steering.latest
@@ -101,7 +147,9 @@ class LateralController:
         departing = plan.departure >= 0 and status is Status.TRACKING
         if departing and not parameters.output.steers_at_rest:
             self._wheels_set = plan.departure
-        elif dt and (departing or speed or (abs(motion.speed) > 0.3 and self._stopped_for < LINGER)):
+        elif dt and (
+            departing or speed or (abs(motion.speed) > 0.3 and self._stopped_for < LINGER)
+        ):
             situation = steering.look(track, station, self.clock, speed, acceleration)
             if departing:
                 lock = parameters.vehicle.max_steering_angle
@@ -110,5 +158,8 @@ class LateralController:
                     self._wheels_set = plan.departure
             else:
                 command = steering.follow(situation)
-        return (steering.limit(command, dt), error,
-                math.remainder(motion.yaw - heading + (track.gear < 0) * math.pi, math.tau))
+        return (
+            steering.limit(command, dt),
+            error,
+            math.remainder(motion.yaw - heading + (track.gear < 0) * math.pi, math.tau),
+        )

@@ -34,8 +34,11 @@ class View(NamedTuple):
 
     def pose(self) -> tuple[float, float, float]:
         x, y, heading = self.leg.pose_at(self.station)
-        return (x - self.error * math.sin(heading), y + self.error * math.cos(heading),
-                heading + self.heading_error)
+        return (
+            x - self.error * math.sin(heading),
+            y + self.error * math.cos(heading),
+            heading + self.heading_error,
+        )
 
     def lookahead(self, minimum: float | None, time: float | None, settlings: float) -> float:
         """Return minimum + time × speed. With both automatic, that is so many settling distances."""
@@ -67,22 +70,35 @@ class Situation(NamedTuple):
         """Look past the lags of the servo and the tyres, and take the course for the heading."""
         motion, place, calibration = self.motion, self.place, self.model.calibration
         speed, leg = abs(motion.speed), self.track.leg
-        tyres = (speed * (2 * calibration.rear_slip + calibration.understeer)
-                 * self.model.vehicle.wheelbase / self.model.steering_length(speed))
+        tyres = (
+            speed
+            * (2 * calibration.rear_slip + calibration.understeer)
+            * self.model.vehicle.wheelbase
+            / self.model.steering_length(speed)
+        )
         ahead = speed * (calibration.steering_time_constant + tyres + self.dt / 2)
         course = self.heading_error + motion.slip
         # The present turn fades as the command takes over, so only part of it is carried on. The
         # tyres' part counts again, which damps the yaw of a vehicle that is near its limit.
         turning = self.track.gear * motion.curvature - place.curvature
-        return View(leg, place.station + ahead, place.error + ahead * math.sin(course), course + (0.7 * ahead + 0.8 * speed * tyres) * turning,
-                    self._reachable_curvature(place.station + ahead), self.speed,
-                    self.model.vehicle.wheelbase, self.settling)
+        return View(
+            leg,
+            place.station + ahead,
+            place.error + ahead * math.sin(course),
+            course + (0.7 * ahead + 0.8 * speed * tyres) * turning,
+            self._reachable_curvature(place.station + ahead),
+            self.speed,
+            self.model.vehicle.wheelbase,
+            self.settling,
+        )
 
     def _reachable_curvature(self, station: float) -> float:
         """Spread a sudden change over the stretch that the wheels need, so that they start in time."""
         leg, vehicle = self.track.leg, self.model.vehicle
         half = vehicle.wheelbase / 2
-        swing = vehicle.wheelbase * abs(leg.curvature_at(station + half) - leg.curvature_at(station - half))
+        swing = vehicle.wheelbase * abs(
+            leg.curvature_at(station + half) - leg.curvature_at(station - half)
+        )
         half = min(half, self.speed * swing / (2 * vehicle.steering_rate))
         if half < leg.spacing:
             return leg.curvature_at(station)
@@ -92,9 +108,10 @@ class Situation(NamedTuple):
         """Return the command that bends the real vehicle's path as this angle bends the ideal one's."""
         motion, gear = self.motion, self.track.gear
         curvature = gear * math.tan(clamp(ideal_angle, -1.5, 1.5)) / self.model.vehicle.wheelbase
-        _, tangent = self.model.steady(curvature, motion.speed ** 2, gear * self.acceleration, motion.side_push, gear)
+        _, tangent = self.model.steady(
+            curvature, motion.speed**2, gear * self.acceleration, motion.side_push, gear
+        )
         return self.model.command_for(math.atan(tangent), motion.steering_error)
-
 
 
 class Law(ABC):
@@ -126,9 +143,13 @@ class Schedule(Generic[Design]):
         self._age += situation.dt
         if self._kept:
             design, parameters, old_speed, old_settling, old_lag = self._kept
-            if (parameters is situation.parameters and self._age < 0.5
-                    and 0.94 < speed / old_speed < 1.06 and 0.9 < settling / old_settling < 1.1
-                    and 0.93 < lag / old_lag < 1.07):
+            if (
+                parameters is situation.parameters
+                and self._age < 0.5
+                and 0.94 < speed / old_speed < 1.06
+                and 0.9 < settling / old_settling < 1.1
+                and 0.93 < lag / old_lag < 1.07
+            ):
                 return design
         design = self._design(situation, speed, settling)
         self._kept, self._age = (design, situation.parameters, speed, settling, lag), 0.0

@@ -24,13 +24,22 @@ class Lqr(Law):
         """steering = steady angle - K × (state - its steady value)"""
         view, motion, gear = situation.ideal(), situation.motion, situation.track.gear
         curvature = situation.place.curvature
-        slip, _ = situation.model.steady(gear * curvature, motion.speed ** 2, gear * situation.acceleration, motion.side_push, gear)
-        state = (view.error, view.speed * math.sin(view.heading_error),
-                 situation.heading_error + float(slip),
-                 view.speed * (gear * motion.curvature - curvature))
-        feedback = sum(gain * value for gain, value in zip(self._gains.at(situation), state, strict=True))
-        return (situation.command_for(math.atan(view.wheelbase * view.curvature))
-                - feedback / situation.model.calibration.steering_gain)
+        slip, _ = situation.model.steady(
+            gear * curvature, motion.speed**2, gear * situation.acceleration, motion.side_push, gear
+        )
+        state = (
+            view.error,
+            view.speed * math.sin(view.heading_error),
+            situation.heading_error + float(slip),
+            view.speed * (gear * motion.curvature - curvature),
+        )
+        feedback = sum(
+            gain * value for gain, value in zip(self._gains.at(situation), state, strict=True)
+        )
+        return (
+            situation.command_for(math.atan(view.wheelbase * view.curvature))
+            - feedback / situation.model.calibration.steering_gain
+        )
 
 
 def gains(model: Model, speed: float, settling: float, settings: Settings) -> list[float]:
@@ -39,9 +48,17 @@ def gains(model: Model, speed: float, settling: float, settings: Settings) -> li
     to_errors = np.array([[1, 0, 0, 0], rates[0, :4], [0, 1, 0, 0], rates[1, :4]])
     a = to_errors @ rates[:, :4] @ np.linalg.inv(to_errors)
     b = to_errors @ rates[:, 4:]
-    error_weight = settings.error_weight or (model.steering_length(speed) / (3 * settling) ** 2) ** 2
-    q = np.diag([error_weight, settings.error_rate_weight, settings.heading_weight,
-                 settings.heading_rate_weight])
+    error_weight = (
+        settings.error_weight or (model.steering_length(speed) / (3 * settling) ** 2) ** 2
+    )
+    q = np.diag(
+        [
+            error_weight,
+            settings.error_rate_weight,
+            settings.heading_weight,
+            settings.heading_rate_weight,
+        ]
+    )
     try:
         cost = solve_continuous_are(a, b, q, [[settings.steering_weight]])
     except (ValueError, np.linalg.LinAlgError) as error:

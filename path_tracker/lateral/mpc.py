@@ -21,12 +21,14 @@ from path_tracker.numerics import Array
 STEPS = 20
 
 # The state, then the inputs: a step's change of command, and of the steady curvature, slip and angle.
-ERROR, HEADING, CURVATURE, SLIP, WHEEL, COMMAND, MOVE, NEW_CURVATURE, NEW_SLIP, NEW_WHEEL = range(10)
+ERROR, HEADING, CURVATURE, SLIP, WHEEL, COMMAND, MOVE, NEW_CURVATURE, NEW_SLIP, NEW_WHEEL = range(
+    10
+)
 
 _COUNT = np.arange(STEPS + 1.0)
 _IDENTITY = np.eye(STEPS)
 _DIFFERENCE = np.diff(np.eye(STEPS + 1), axis=0)
-_SLOPE = np.gradient(np.eye(STEPS + 1), axis=0)
+_SLOPE = np.asarray(np.gradient(np.eye(STEPS + 1), axis=0))
 _CHANGE_OF_SLOPE = _DIFFERENCE @ _SLOPE
 _MOVES_AND_ANGLES = np.vstack([_IDENTITY, np.tri(STEPS)])
 _STEPS_SINCE = np.maximum(np.subtract.outer(np.arange(STEPS), np.arange(STEPS)) + 1, 0)
@@ -37,7 +39,9 @@ class Problem(NamedTuple):
 
     spacing: float
     ahead: Array  # distance to each step
-    free: Array  # takes the state and the steady states to the best moves and angles, without limits
+    free: (
+        Array  # takes the state and the steady states to the best moves and angles, without limits
+    )
     root: Array  # takes a change of unit cost to its moves and angles
 
 
@@ -48,11 +52,21 @@ class Mpc(Law):
         self._problems = Schedule(condense)
 
     def steer(self, situation: Situation) -> float:
-        problem, motion, steering = self._problems.at(situation), situation.motion, situation.steering
+        problem, motion, steering = (
+            self._problems.at(situation),
+            situation.motion,
+            situation.steering,
+        )
         vehicle, calibration = situation.model.vehicle, situation.model.calibration
         gain, bias = calibration.steering_gain, calibration.steering_offset + motion.steering_error
-        state = (situation.place.error, situation.heading_error, motion.curvature, motion.slip,
-                 gain * motion.servo + bias, gain * steering + bias)
+        state = (
+            situation.place.error,
+            situation.heading_error,
+            motion.curvature,
+            motion.slip,
+            gain * motion.servo + bias,
+            gain * steering + bias,
+        )
         best = problem.free.dot(np.concatenate((state, *preview(situation, problem))))
 
         duration = problem.spacing / situation.speed
@@ -60,7 +74,9 @@ class Mpc(Law):
         left, right = vehicle.max_steering_angle - steering, -vehicle.max_steering_angle - steering
         moves, angles = best[:STEPS].tolist(), best[STEPS:].tolist()
         if max(moves) > reach or min(moves) < -reach or max(angles) > left or min(angles) < right:
-            low, high = np.repeat(((-reach, min(right, 0.0)), (reach, max(left, 0.0))), STEPS, axis=1)
+            low, high = np.repeat(
+                ((-reach, min(right, 0.0)), (reach, max(left, 0.0))), STEPS, axis=1
+            )
             best = constrain(best, problem.root, low, high)
         self.lookahead, self.planned = STEPS * problem.spacing, best.data[STEPS:]
         return steering + float(best.item(0)) * situation.dt / duration
@@ -72,7 +88,9 @@ def preview(situation: Situation, problem: Problem) -> tuple[Array, Array, Array
     stations = problem.ahead + situation.place.station
     # Beyond full lock the linear model would only mislead.
     tightest = 1.05 / situation.model.vehicle.turning_radius
-    curvature = np.minimum(np.maximum(np.interp(stations, leg.stations, leg.curvature), -tightest), tightest)
+    curvature = np.minimum(
+        np.maximum(np.interp(stations, leg.stations, leg.curvature), -tightest), tightest
+    )
     if gear < 0:
         curvature = -curvature
     squared = np.interp(stations, leg.stations, speeds) ** 2
@@ -81,7 +99,9 @@ def preview(situation: Situation, problem: Problem) -> tuple[Array, Array, Array
         onward = np.maximum(problem.ahead * (2 * situation.acceleration) + speed * speed, 0.0)
         squared = np.minimum(squared, onward) if gap < 0 else np.maximum(squared, onward)
     acceleration = _SLOPE.dot(squared) * (gear / (2 * problem.spacing))
-    slip, tangent = situation.model.steady(curvature, squared, acceleration, situation.motion.side_push, gear)
+    slip, tangent = situation.model.steady(
+        curvature, squared, acceleration, situation.motion.side_push, gear
+    )
     return curvature, slip, np.arctan(tangent)
 
 
@@ -95,16 +115,25 @@ def condense(situation: Situation, speed: float, settling: float) -> Problem:
     # The horizon also has to see the servo catch up, and a fair angle unwind.
     horizon = settings.horizon * settling + pace * (lag + 0.3 / model.vehicle.steering_rate)
     spacing = max(horizon / STEPS, pace * situation.dt)
-    by_move, by_rest = _responses(_step(situation, speed, spacing / pace), settings.damping * settling)
-    weight = (settling ** 3 / (model.steering_length(speed) * spacing)) ** 2
+    by_move, by_rest = _responses(
+        _step(situation, speed, spacing / pace), settings.damping * settling
+    )
+    weight = (settling**3 / (model.steering_length(speed) * spacing)) ** 2
     pull = by_move.T.dot(by_rest) / -weight
-    pull[:, -STEPS - 1:] += (1 - settings.smoothing) * (_DIFFERENCE + lag * pace / spacing * _CHANGE_OF_SLOPE)
+    pull[:, -STEPS - 1 :] += (1 - settings.smoothing) * (
+        _DIFFERENCE + lag * pace / spacing * _CHANGE_OF_SLOPE
+    )
     factor, failed = dpotrf(by_move.T.dot(by_move) / weight + _IDENTITY)
     inverse, singular = dtrtri(factor)
     if failed or singular:
         raise SolveError('the cost is not positive definite')
     root = _MOVES_AND_ANGLES.dot(inverse)
-    return Problem(spacing, _COUNT * spacing, root.dot(inverse.T.dot(pull)) / model.calibration.steering_gain, root)
+    return Problem(
+        spacing,
+        _COUNT * spacing,
+        root.dot(inverse.T.dot(pull)) / model.calibration.steering_gain,
+        root,
+    )
 
 
 def _step(situation: Situation, speed: float, duration: float) -> Array:
@@ -145,7 +174,7 @@ def constrain(best: Array, root: Array, low: Array, high: Array) -> Array:
     The answer is checked, because scipy has had three implementations of `nnls`.
     """
     system = np.empty((root.shape[1] + 1, 2 * len(root)))
-    system[:-1, :len(root)], system[:-1, len(root):] = root.T, -root.T
+    system[:-1, : len(root)], system[:-1, len(root) :] = root.T, -root.T
     system[-1] = np.concatenate((low - best, best - high))
     scale = system[-1].max() / np.abs(root).max()
     system[-1] /= scale

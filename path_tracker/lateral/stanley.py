@@ -28,5 +28,8 @@ def stanley(view: View, settings: Settings) -> float:
         heading_gain = min(1.0, 0.5 * view.wheelbase / view.settling)
     if gain is None:
         gain = heading_gain * view.speed / (5 * view.settling)
-    return (bend - heading_gain * view.heading_error
-            - math.atan2(gain * front_error, view.speed + settings.softening))
+    return (
+        bend
+        - heading_gain * view.heading_error
+        - math.atan2(gain * front_error, view.speed + settings.softening)
+    )

@@ -62,18 +62,29 @@ class LongitudinalController:
             self._keep_place(report, progress, dt)
         fault = report.fault or hold
         if not self._following:  # the lateral controller may have been braking on its own
-            ramp.command, self._gear = abs(report.commanded), int(math.copysign(1, report.commanded or self._gear))
+            ramp.command = abs(report.commanded)
+            if report.commanded:
+                self._gear = 1 if report.commanded > 0 else -1
         status, reason = (stopped_for(fault), fault) if fault else mission.status(self.parameters)
         departure, profile = -1, self._profile
         if status is Status.TRACKING and progress and profile:
             departure = self._drive(report, progress, profile, dt)
         else:
             self._brake(dt)
-        plan = Plan(report.time, status, reason, self._gear * ramp.command + 0.0, self._gear * ramp.acceleration + 0.0)
-        if not (progress and profile and self._profile):
-            return plan
-        return Plan(*plan[:5], profile.track, progress.station - profile.start, departure, ramp.limit,
-                    max(progress.remaining, 0.0))
+        speed, acceleration = self._gear * ramp.command + 0.0, self._gear * ramp.acceleration + 0.0
+        if not (progress and profile and self._profile):  # the last is None just after a cusp
+            return Plan(report.time, status, reason, speed, acceleration)
+        place = profile.track, progress.station - profile.start, departure
+        return Plan(
+            report.time,
+            status,
+            reason,
+            speed,
+            acceleration,
+            *place,
+            ramp.limit,
+            max(progress.remaining, 0.0),
+        )
 
     def _keep_place(self, report: Report, progress: Progress, dt: float) -> None:
         mission, parameters, supervisor = self.mission, self.parameters, self._supervisor
@@ -84,13 +95,15 @@ class LongitudinalController:
             self._profile = Profile(progress, parameters, report)
         if not self._following:
             supervisor.forget_progress()
-            if not mission.must_join and not mission.halted and not mission.arrived and self._error > parameters.max_join_distance:
+            settled = mission.must_join or mission.halted or mission.arrived
+            if self._error > parameters.max_join_distance and not settled:
                 mission.rejoin()  # it was moved while it stood
             supervisor.rejoin()
         elif not (mission.must_join or report.fault):
             advance = math.remainder(place.station - before, progress.route.lap or math.inf)
-            mission.halted = (supervisor.check_error(parameters, report, progress, place)
-                              or supervisor.check_progress(parameters, report, advance, self._ramp.command, dt))
+            strayed = supervisor.check_error(parameters, report, progress, place)
+            stuck = supervisor.check_progress(parameters, report, advance, self._ramp.command, dt)
+            mission.halted = strayed or stuck
 
     def _brake(self, dt: float) -> None:
         self._following = False
@@ -100,33 +113,41 @@ class LongitudinalController:
         """Follow the leg. Return the departure for which the wheels have to be set first, or -1."""
         parameters, ramp, gear = self.parameters, self._ramp, progress.gear
         station = progress.station + gear * report.travel_ahead
-        room = (math.inf if progress.route.lap else
-                progress.leg.length - station - gear * report.speed_ahead * report.speed_lag)
-        if gear != self._gear if ramp.command else gear * report.speed < -0.1 - 5 * report.position_noise:
-            self._brake(dt)  # it is still rolling the other way
+        end = math.inf if progress.route.lap else progress.leg.length
+        room = end - station - gear * report.speed_ahead * report.speed_lag
+        rolls_back = gear * report.speed < -0.1 - 5 * report.position_noise
+        if gear != self._gear if ramp.command else rolls_back:
+            self._brake(dt)
             return -1
-        if not ramp.command:
-            if room < max(0.03 * parameters.vehicle.wheelbase, 0.02) + 2 * report.position_noise:
-                self._brake(dt)
-                if abs(report.speed) < AT_REST + report.position_noise:
-                    self._end_leg(progress)
-                return -1
-            if not self._following and abs(report.speed) < 0.3 and report.wheels_set != self._departure:
-                self._brake(dt)
-                return self._departure
+        near_enough = max(0.03 * parameters.vehicle.wheelbase, 0.02) + 2 * report.position_noise
+        if not ramp.command and room < near_enough:
+            self._brake(dt)
+            if abs(report.speed) < AT_REST + report.position_noise:
+                self._end_leg(progress)
+            return -1
+        from_rest = not (self._following or ramp.command) and abs(report.speed) < 0.3
+        if from_rest and report.wheels_set != self._departure:
+            self._brake(dt)
+            return self._departure
         if not self._following:
-            ramp.restart(min(gear * report.speed_ahead, max(ramp.command, parameters.limits.top_speed(gear))))
+            ramp.restart(
+                min(gear * report.speed_ahead, max(ramp.command, parameters.limits.top_speed(gear)))
+            )
             self._departure += 1
         self._gear, self._following = gear, True
         if dt:
-            command = ramp.follow(parameters, report, profile, station, self._caution(report, profile, station), dt)
+            command = ramp.follow(
+                parameters, report, profile, station, self._caution(report, profile, station), dt
+            )
             ramp.land(parameters, report, command, room, dt)
         return -1
 
     def _caution(self, report: Report, profile: Profile, station: float) -> float:
         """Return the outside limit, lowered while the vehicle is off its path or turns harder than it."""
         parameters = self.parameters
-        turning = math.sqrt(1.3 * parameters.limits.max_lateral_acceleration / (abs(report.curvature) + 1e-9))
+        turning = math.sqrt(
+            1.3 * parameters.limits.max_lateral_acceleration / (abs(report.curvature) + 1e-9)
+        )
         limit = min(self.mission.speed_limit, max(turning, parameters.speed.crawl))
         share = 1.25 - self._error / parameters.max_error
         if share < 1:
@@ -138,6 +159,8 @@ class LongitudinalController:
             progress.turn_back()
             self._profile = None
         elif (miss := math.hypot(self._error, progress.remaining)) > self.parameters.max_error:
-            self.mission.halted = f'the vehicle stopped {miss:.2f} m from the goal, which it could not reach'
+            self.mission.halted = (
+                f'the vehicle stopped {miss:.2f} m from the goal, which it could not reach'
+            )
         else:
             self.mission.arrived = True

@@ -37,6 +37,7 @@ class Mission:
         self._trouble = ''  # why the newest path is not being followed
         self._carries_on = False  # the last path was still being driven when this one came
         self._recalled: Memory | None = None
+        self._tried: tuple[Parameters | None, tuple[float, float, float]] = None, (0.0, 0.0, 0.0)
 
     def set_route(self, route: Route) -> None:
         self._carries_on = bool(self.route and self.route.legs) and not self.arrived
@@ -62,8 +63,19 @@ class Mission:
         if self._recalled:
             return self._recalled._replace(enabled=self.enabled, speed_limit=self.speed_limit)
         progress, route = self.progress, self.route
-        place = (progress.number, progress.gear, progress.station) if progress and progress.route is route else (0, 0, 0.0)
-        return Memory(self.enabled, self.speed_limit, self.arrived, self.halted, route.digest if route else '', *place)
+        place = (
+            (progress.number, progress.gear, progress.station)
+            if progress and progress.route is route
+            else (0, 0, 0.0)
+        )
+        return Memory(
+            self.enabled,
+            self.speed_limit,
+            self.arrived,
+            self.halted,
+            route.digest if route else '',
+            *place,
+        )
 
     def recall(self, memory: Memory) -> None:
         """Carry on from another controller's memory, now or as soon as its path is here."""
@@ -77,15 +89,32 @@ class Mission:
 
     def join(self, report: Report, parameters: Parameters) -> bool:
         """Look for the vehicle's place on a new route, and say whether one was found."""
-        route = self.route
+        route, pose = self.route, (report.x, report.y, report.yaw)
+        # A search costs as much as the route is long, so repeat a failed one only after a change.
+        if (
+            self._trouble
+            and self._tried[0] is parameters
+            and math.dist(self._tried[1], pose) < 0.05
+        ):
+            return False
+        self._tried = parameters, pose
         if route is None or self.arrived or not len(route.path):
             self.must_join = False
         elif not route.legs:
-            self.arrived = math.dist(route.path.xy[-1], (report.x, report.y)) <= parameters.max_error
-            self._trouble = '' if self.arrived else 'the path is a single point, and the vehicle is not there'
+            self.arrived = (
+                math.dist(route.path.xy[-1], (report.x, report.y)) <= parameters.max_error
+            )
+            self._trouble = (
+                '' if self.arrived else 'the path is a single point, and the vehicle is not there'
+            )
         else:
-            found = join(route, (report.x, report.y, report.yaw), parameters.max_join_distance,
-                         parameters.vehicle.wheelbase / 2, self.progress if self._carries_on else None)
+            found = join(
+                route,
+                pose,
+                parameters.max_join_distance,
+                parameters.vehicle.wheelbase / 2,
+                self.progress if self._carries_on else None,
+            )
             if isinstance(found, Progress):
                 self.progress, self._trouble, self.must_join = found, '', False
                 return True
@@ -103,8 +132,14 @@ class Mission:
             return Status.WAITING, 'waiting to be enabled'
         limits, slowest = parameters.limits, parameters.vehicle.min_speed or 1e-3
         reverse = limits.max_reverse_speed if self.progress and self.progress.gear < 0 else math.inf
-        for name, cap in (('the outside speed limit', self.speed_limit), ('limits.max_speed', limits.max_speed),
-                          ('limits.max_reverse_speed', reverse)):
+        for name, cap in (
+            ('the outside speed limit', self.speed_limit),
+            ('limits.max_speed', limits.max_speed),
+            ('limits.max_reverse_speed', reverse),
+        ):
             if cap < slowest:
-                return Status.WAITING, f'{name} is below vehicle.min_speed' if cap >= 1e-3 else f'{name} is zero'
+                return (
+                    Status.WAITING,
+                    f'{name} is below vehicle.min_speed' if cap >= 1e-3 else f'{name} is zero',
+                )
         return Status.TRACKING, ''

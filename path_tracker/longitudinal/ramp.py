@@ -29,51 +29,78 @@ class Ramp:
 
     def brake(self, parameters: Parameters, dt: float) -> None:
         self.command = parameters.braked(self.command, dt)
-        self.acceleration = -parameters.limits.max_deceleration if self.command else 0.0
+        self.acceleration = -parameters.limits.braking if self.command else 0.0
         self.limit = 0.0
 
-    def follow(self, parameters: Parameters, report: Report, profile: Profile, station: float,
-               outside: float, dt: float) -> float:
+    def follow(
+        self,
+        parameters: Parameters,
+        report: Report,
+        profile: Profile,
+        station: float,
+        outside: float,
+        dt: float,
+    ) -> float:
         """Return the command that follows the profile. `station` is where it will take effect."""
         limits, dead_band = parameters.limits, parameters.vehicle.min_speed
         lateral = report.speed * report.speed * report.curvature
         spare = math.sqrt(max((limits.friction * GRAVITY) ** 2 - lateral * lateral, 0.01))
         wanted, most = self._aim(parameters, profile, station, outside, max(dt, URGENT))
         jerk = limits.jerk * dt
-        acceleration = min(clamp(wanted, self.acceleration - jerk, self.acceleration + jerk),
-                           max(most, self.acceleration - max(jerk, limits.urgent_jerk * dt)))
-        acceleration = clamp(acceleration, -limits.max_deceleration, min(limits.max_acceleration, spare))
+        acceleration = min(
+            clamp(wanted, self.acceleration - jerk, self.acceleration + jerk),
+            max(most, self.acceleration - max(jerk, limits.urgent_jerk * dt)),
+        )
+        acceleration = clamp(acceleration, -limits.braking, min(limits.max_acceleration, spare))
         # A vehicle that is held back must not be owed the difference when it is let go.
-        furthest = 1.25 * abs(report.speed_ahead) + dead_band + limits.max_acceleration * (
-            dt + 0.1 + report.speed_lag - min(self._lead, report.sure_speed_lag))
+        furthest = (
+            1.25 * abs(report.speed_ahead)
+            + dead_band
+            + limits.max_acceleration
+            * (dt + 0.1 + report.speed_lag - min(self._lead, report.sure_speed_lag))
+        )
         self.speed = clamp(self.speed + acceleration * dt, 0.0, furthest)
         self.acceleration = acceleration
         # As the lag is learned, the lead grows slowly, because the vehicle has to catch it up.
         self._lead = min(report.sure_speed_lag, self._lead + 0.1 * dt)
         command = (self.speed + self._lead * acceleration) / report.speed_gain
         top = min(limits.top_speed(profile.track.gear), outside)
-        return min(max(command, dead_band), max(top, self.command - limits.max_deceleration * dt, dead_band))
+        return min(max(command, dead_band), max(top, self.command - limits.braking * dt, dead_band))
 
-    def land(self, parameters: Parameters, report: Report, command: float, room: float, dt: float) -> None:
+    def land(
+        self, parameters: Parameters, report: Report, command: float, room: float, dt: float
+    ) -> None:
         """Take that command, unless a stop is due. A zero command would leave `room` before it.
 
         The place where the vehicle would coast to rest moves at the commanded speed, whatever the
         lag. So a command of sqrt(2 × braking × room) brings that place onto the mark.
         """
-        braking, dead_band = parameters.limits.max_deceleration, parameters.vehicle.min_speed
+        braking, dead_band = parameters.limits.braking, parameters.vehicle.min_speed
         step = LANDING * braking * dt / 2
-        landing = (math.sqrt(2 * LANDING * braking * max(room, 0.0) + step * step) - step) / report.speed_gain
+        landing = (
+            math.sqrt(2 * LANDING * braking * max(room, 0.0) + step * step) - step
+        ) / report.speed_gain
         if max(landing, dead_band) < command or room <= max(dead_band, step) * dt / 2:
             command = min(command, max(landing, dead_band, self.command - braking * dt))
             if room <= max(dead_band, step) * dt / 2 and command <= dead_band:
                 command = 0.0
             measured = abs(report.speed_ahead)
-            self.acceleration = clamp((report.speed_gain * command - measured) / report.speed_lag, -braking, self.acceleration)
+            self.acceleration = clamp(
+                (report.speed_gain * command - measured) / report.speed_lag,
+                -braking,
+                self.acceleration,
+            )
             self.speed = min(self.speed, measured)
         self.command = command
 
-    def _aim(self, parameters: Parameters, profile: Profile, station: float, outside: float,
-             urgent: float) -> tuple[float, float]:
+    def _aim(
+        self,
+        parameters: Parameters,
+        profile: Profile,
+        station: float,
+        outside: float,
+        urgent: float,
+    ) -> tuple[float, float]:
         """Return the acceleration that meets the limits smoothly, and the most that meets them at all."""
         shaping, speed = parameters.speed, self.speed
         easing = max(parameters.limits.easing_time, urgent)
@@ -83,7 +110,7 @@ class Ramp:
         wanted = min(slope + (ceiling - speed) / easing, (outside - speed) / easing)
         if shaping.preview:
             target = min(target, profile.read(profile.target, station))
-        if target > speed and shaping.ease_up or target < self.limit:
+        if (target > speed and shaping.ease_up) or target < self.limit:
             rate = shaping.ease_up if target > speed else shaping.ease_down
             wanted = min(wanted, (target - speed) * min(rate or math.inf, 1 / easing))
         return wanted, slope + (ceiling - speed) / urgent

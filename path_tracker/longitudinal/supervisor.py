@@ -25,25 +25,39 @@ class Supervisor:
     def forget_progress(self) -> None:
         self._gained = self._driven = self._commanded = self._waited = 0.0
 
-    def check_error(self, parameters: Parameters, report: Report, progress: Progress, place: Place) -> str:
+    def check_error(
+        self, parameters: Parameters, report: Report, progress: Progress, place: Place
+    ) -> str:
         """A vehicle may start far off the path, but has to keep whatever it gains."""
         radius = parameters.vehicle.turning_radius
         error = abs(place.error)
         if self._allowance:
             facing = progress.gear * math.cos(report.yaw - place.heading)
             # It swings wide while it turns towards the path.
-            swing = max(3 * radius, 3 * report.speed ** 2 / parameters.limits.max_lateral_acceleration)
+            swing = max(
+                3 * radius, 3 * report.speed**2 / parameters.limits.max_lateral_acceleration
+            )
             needed = error + swing * min(1 - facing, 0.7)
-            self._allowance = min(self._allowance, needed if needed > 0.1 * parameters.max_error else 0.0)
+            self._allowance = min(
+                self._allowance, needed if needed > 0.1 * parameters.max_error else 0.0
+            )
         if error <= parameters.max_error + self._allowance:
             return ''
-        if any(number == progress.number and start - radius < place.station < end + 4 * radius
-               for number, start, end in progress.route.tight) and error < 3 * radius:
+        if (
+            any(
+                number == progress.number and start - radius < place.station < end + 4 * radius
+                for number, start, end in progress.route.tight
+            )
+            and error < 3 * radius
+        ):
             self.rejoin()
             return ''
-        return f'the vehicle is {error:.2f} m off the path, and path.max_error is {parameters.max_error:.2f} m'
+        limit = parameters.max_error
+        return f'the vehicle is {error:.2f} m off the path, and path.max_error is {limit:.2f} m'
 
-    def check_progress(self, parameters: Parameters, report: Report, advance: float, command: float, dt: float) -> str:
+    def check_progress(
+        self, parameters: Parameters, report: Report, advance: float, command: float, dt: float
+    ) -> str:
         """`advance` is this step's gain along the path."""
         enough = 0.03 + 3 * report.position_noise
         self._gained += advance
@@ -57,6 +71,8 @@ class Supervisor:
         self._waited += dt
         self._commanded += command * dt
         if self._waited > PATIENCE and self._commanded > 3 * enough:
-            return ('the vehicle makes no progress: it is blocked or disabled, or its motor needs a '
-                    'higher vehicle.min_speed')
+            return (
+                'the vehicle makes no progress: it is blocked or disabled, or its motor needs a '
+                'higher vehicle.min_speed'
+            )
         return ''

@@ -30,4 +30,4 @@ class Program(Node):  # type: ignore[misc]
 
 
 def stamp(seconds: float) -> tuple[int, int]:
-    return divmod(round(seconds * 1e9), 10 ** 9)
+    return divmod(round(seconds * 1e9), 10**9)

@@ -32,15 +32,26 @@ CLOSING = 'the controller is shutting down'
 class ControllerNode(Program):
     def __init__(self, role: str) -> None:
         super().__init__(role)
-        self.server = ParameterServer(self, Parameters, self._configure, lambda name: '' if owner(name) == role else owner(name))
+        self.server = ParameterServer(
+            self,
+            Parameters,
+            self._configure,
+            lambda name: '' if owner(name) == role else owner(name),
+        )
         self.lateral = LateralController(self.server.values)
-        self.link = Link(self, role, self.server, self.guarded(self._on_letter), self.guarded(self.on_path))
-        topics.subscribe(self, Odometry, 'odom', self.guarded(self.on_odometry), topics.BEST_EFFORT, raw=True)
+        self.link = Link(
+            self, role, self.server, self.guarded(self._on_letter), self.guarded(self.on_path)
+        )
+        topics.subscribe(
+            self, Odometry, 'odom', self.guarded(self.on_odometry), topics.BEST_EFFORT, raw=True
+        )
         self._message = drive.TYPES[self.server.values.output.type]()
         self._drive = topics.publisher(self, type(self._message), 'drive')
         self._status: Publisher | None = None
         self._said: tuple[object, ...] = ()
-        self.sent = Command(0.0, 0.0, 0.0, Status.WAITING)  # the last command on `drive`, by either node
+        self.sent = Command(
+            0.0, 0.0, 0.0, Status.WAITING
+        )  # the last command on `drive`, by either node
         self.heard_at = -math.inf  # on the ROS clock
         self.stepped_at = time.monotonic()
         self._closed_by = math.inf
@@ -68,13 +79,17 @@ class ControllerNode(Program):
 
     def guarded(self, callback: Callable[[Argument], None]) -> Callable[[Argument], None]:
         """Turn an unexpected exception into a stop, and then the end of the process."""
+
         def call(argument: Argument) -> None:
             try:
                 callback(argument)
             except Exception:
                 if not self.failed:
-                    self.get_logger().fatal(f'stopping after an unexpected error\n{traceback.format_exc()}')
+                    self.get_logger().fatal(
+                        f'stopping after an unexpected error\n{traceback.format_exc()}'
+                    )
                 self.failed = self.closing = True
+
         return call
 
     def peer_is_silent(self, now: float) -> bool:
@@ -106,10 +121,18 @@ class ControllerNode(Program):
             if command.status is Status.STOPPED and command.reason != CLOSING:
                 self.get_logger().error(text)
             else:
-                self.get_logger().info(command.reason if command.reason.startswith('waiting') else text)
+                self.get_logger().info(
+                    command.reason if command.reason.startswith('waiting') else text
+                )
         self._said = news
-        self._status = self._status or topics.publisher(self, DiagnosticStatus, 'status', topics.LATCHED)
-        self._status.publish(describe(self.get_namespace(), command, {'path_stamp': path_stamp, 'max_speed': news[3]}))
+        self._status = self._status or topics.publisher(
+            self, DiagnosticStatus, 'status', topics.LATCHED
+        )
+        self._status.publish(
+            describe(
+                self.get_namespace(), command, {'path_stamp': path_stamp, 'max_speed': news[3]}
+            )
+        )
 
     def withdraw_status(self) -> None:
         """Leave `status` to the other node, so that no stale message stays latched here."""
@@ -124,7 +147,9 @@ class ControllerNode(Program):
         wall, now = time.monotonic(), self.seconds()
         if now != self._clock_seen[0] or self._closed_by == math.inf:
             self._clock_seen = now, wall
-        self._closed_by = min(self._closed_by, wall + 5 + 2 * abs(self.sent.speed) / self.server.values.limits.max_deceleration)
+        self._closed_by = min(
+            self._closed_by, wall + 5 + 2 * abs(self.sent.speed) / self.server.values.limits.braking
+        )
         return not self.sent.speed or wall > self._closed_by or wall > self._clock_seen[1] + 0.5
 
     def finish(self) -> None:
@@ -136,5 +161,10 @@ class ControllerNode(Program):
 def describe(namespace: str, command: Command, values: dict[str, object]) -> DiagnosticStatus:
     return DiagnosticStatus(
         level=DiagnosticStatus.ERROR if command.status is Status.STOPPED else DiagnosticStatus.OK,
-        name=f'{namespace.rstrip("/")}/path_tracker'.lstrip('/'), message=str(command.status),
-        values=[KeyValue(key=key, value=str(value)) for key, value in {'reason': command.reason, **values}.items()])
+        name=f'{namespace.rstrip("/")}/path_tracker'.lstrip('/'),
+        message=str(command.status),
+        values=[
+            KeyValue(key=key, value=str(value))
+            for key, value in {'reason': command.reason, **values}.items()
+        ],
+    )

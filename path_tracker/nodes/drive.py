@@ -12,8 +12,13 @@ from sensor_msgs.msg import Joy
 from path_tracker.messages import Command, PedalCommand
 from path_tracker.parameters import Parameters
 
-TYPES = {'ackermann_stamped': AckermannDriveStamped, 'ackermann': AckermannDrive, 'twist': Twist,
-         'twist_stamped': TwistStamped, 'pedals': Joy}
+TYPES = {
+    'ackermann_stamped': AckermannDriveStamped,
+    'ackermann': AckermannDrive,
+    'twist': Twist,
+    'twist_stamped': TwistStamped,
+    'pedals': Joy,
+}
 
 
 def fill(message: Any, command: Command, parameters: Parameters) -> None:
@@ -27,16 +32,23 @@ def fill(message: Any, command: Command, parameters: Parameters) -> None:
         if meaning == 'yaw_rate':
             body.angular.z = command.speed * math.tan(angle) / parameters.vehicle.wheelbase + 0.0
         else:
-            body.angular.z = -angle if meaning == 'signed_steering_angle' and command.speed < 0 else angle
+            body.angular.z = (
+                -angle if meaning == 'signed_steering_angle' and command.speed < 0 else angle
+            )
     else:
         body.steering_angle, body.speed = command.steering_angle, command.speed
         limits, send = parameters.limits, parameters.output.send_limits
         braking = command.acceleration * command.speed <= 0
         body.acceleration = send * (limits.max_deceleration if braking else limits.max_acceleration)
-        body.jerk, body.steering_angle_velocity = send * limits.jerk, send * parameters.vehicle.steering_rate
+        body.jerk, body.steering_angle_velocity = (
+            send * limits.jerk,
+            send * parameters.vehicle.steering_rate,
+        )
 
 
-def read(message: Any, parameters: Parameters, steering: float) -> tuple[float, float] | PedalCommand:
+def read(
+    message: Any, parameters: Parameters, steering: float
+) -> tuple[float, float] | PedalCommand:
     """Return the steering angle and the speed, as a base would. `steering` stays if none is implied."""
     if isinstance(message, Joy):
         wheel, throttle, brake = [*message.axes, 0.0, 0.0, 0.0][:3]
@@ -51,4 +63,8 @@ def read(message: Any, parameters: Parameters, steering: float) -> tuple[float, 
 
 
 def _body(message: Any) -> Any:
-    return message.drive if isinstance(message, AckermannDriveStamped) else getattr(message, 'twist', message)
+    return (
+        message.drive
+        if isinstance(message, AckermannDriveStamped)
+        else getattr(message, 'twist', message)
+    )

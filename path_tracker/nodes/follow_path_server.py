@@ -23,8 +23,14 @@ from path_tracker.nodes.base import Program, stamp
 PATIENCE = 1.0  # s for which a stop may last before the goal is given up
 ANSWER = 3.0  # s in which the tracker has to take the path
 # Jazzy's error codes, by words of the reason for the stop.
-ERRORS = {'transform': 'TF_ERROR', 'progress': 'FAILED_TO_MAKE_PROGRESS', 'answer': 'CONTROLLER_TIMED_OUT',
-          'off the path': 'NO_VALID_CONTROL', 'goal': 'NO_VALID_CONTROL', 'path': 'INVALID_PATH'}
+ERRORS = {
+    'transform': 'TF_ERROR',
+    'progress': 'FAILED_TO_MAKE_PROGRESS',
+    'answer': 'CONTROLLER_TIMED_OUT',
+    'off the path': 'NO_VALID_CONTROL',
+    'goal': 'NO_VALID_CONTROL',
+    'path': 'INVALID_PATH',
+}
 
 
 @dataclass
@@ -40,7 +46,12 @@ class FollowPathServer(Program):
     def __init__(self) -> None:
         super().__init__('follow_path_server')
         self._goal: Goal | None = None
-        self._feedback, self._max_speed, self._stamped, self._fed_at = FollowPath.Feedback(), 0.0, 0.0, 0.0
+        self._feedback, self._max_speed, self._stamped, self._fed_at = (
+            FollowPath.Feedback(),
+            0.0,
+            0.0,
+            0.0,
+        )
         self._limit: SpeedLimit | None = None
         self._paths = topics.publisher(self, Path, 'path')
         self._limits = topics.publisher(self, Float64, 'speed_limit', topics.LATCHED)
@@ -48,8 +59,14 @@ class FollowPathServer(Program):
         topics.subscribe(self, SpeedLimit, 'nav2_speed_limit', self._on_limit)
         for name in ('distance_to_goal', 'speed'):
             topics.subscribe(self, Float64, f'tracking/{name}', self._feeder(name))
-        self._server = ActionServer(self, FollowPath, 'follow_path', self._execute, callback_group=ReentrantCallbackGroup(),
-                                    cancel_callback=lambda _: CancelResponse.ACCEPT)
+        self._server = ActionServer(
+            self,
+            FollowPath,
+            'follow_path',
+            self._execute,
+            callback_group=ReentrantCallbackGroup(),
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+        )
 
     def _feeder(self, name: str) -> Any:
         return lambda message: setattr(self._feedback, name, min(abs(message.data), 1e30))
@@ -60,7 +77,9 @@ class FollowPathServer(Program):
         path.header.stamp.sec, path.header.stamp.nanosec = stamp(self._stamped)
         if self._goal:  # the vehicle goes straight on along the new path
             self._goal.ended.set_result('a new goal took its place')
-        self._goal = goal = Goal(handle, '{}.{:09}'.format(*stamp(self._stamped)), time.monotonic() + ANSWER)
+        self._goal = goal = Goal(
+            handle, '{}.{:09}'.format(*stamp(self._stamped)), time.monotonic() + ANSWER
+        )
         self._paths.publish(path)
         if not path.poses:
             self._end('the path is empty')

@@ -35,8 +35,15 @@ def to_state(reading: Reading, correction: Pose | None, mount: Pose | None) -> S
     if correction:
         outer = compose(correction, outer)
     x, y, _, i, j, k, w = outer
-    return State(reading.stamp, x, y, math.atan2(2 * (w * k + i * j), w * w + i * i - j * j - k * k), speed,
-                 yaw_rate, math.sqrt(reading.position_variance) if reading.position_variance > 0 else None)
+    return State(
+        reading.stamp,
+        x,
+        y,
+        math.atan2(2 * (w * k + i * j), w * w + i * i - j * j - k * k),
+        speed,
+        yaw_rate,
+        math.sqrt(reading.position_variance) if reading.position_variance > 0 else None,
+    )
 
 
 class Frames:
@@ -53,7 +60,10 @@ class Frames:
     def state(self, reading: Reading, target: str, settings: Odometry, now: float) -> State | None:
         """Return None if a transform is missing. A stale one is still used, but sets `fault`."""
         source, child = reading.frame_id.lstrip('/'), reading.child_frame_id.lstrip('/')
-        base, offset = settings.base_frame.lstrip('/'), (-settings.offset_x, -settings.offset_y, -settings.offset_z)
+        base, offset = (
+            settings.base_frame.lstrip('/'),
+            (-settings.offset_x, -settings.offset_y, -settings.offset_z),
+        )
         self.fault, self.correction = '', None
         self.mount = (*offset, 0.0, 0.0, 0.0, 1.0) if any(offset) else None
         try:
@@ -61,7 +71,9 @@ class Frames:
                 self.mount, _ = self._look_up(child, base)
             if source and target and source != target:
                 self.correction, stamp = self._look_up(target, source)
-                if stamp and self._is_stale(stamp, settings, now):  # a static transform has no stamp
+                if stamp and self._is_stale(
+                    stamp, settings, now
+                ):  # a static transform has no stamp
                     self.fault = f'the transform from {source} to {target} is stale'
         except LookupError as error:
             self.fault = str(error)
@@ -86,9 +98,23 @@ class Frames:
         try:
             found = self._buffer.lookup_transform_core(target, source, Time())
         except TransformException:
-            raise LookupError(f'there is no transform from {source} to {target or "the unnamed child frame"}') from None
-        shift, turn, stamp = found.transform.translation, found.transform.rotation, found.header.stamp
-        return (shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w), stamp.sec + stamp.nanosec * 1e-9
+            raise LookupError(
+                f'there is no transform from {source} to {target or "the unnamed child frame"}'
+            ) from None
+        shift, turn, stamp = (
+            found.transform.translation,
+            found.transform.rotation,
+            found.header.stamp,
+        )
+        return (
+            shift.x,
+            shift.y,
+            shift.z,
+            turn.x,
+            turn.y,
+            turn.z,
+            turn.w,
+        ), stamp.sec + stamp.nanosec * 1e-9
 
     def clear(self) -> None:
         """Forget transforms from before the clock was reset."""

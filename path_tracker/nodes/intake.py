@@ -26,8 +26,11 @@ class Arrival(NamedTuple):
 
 def to_path(poses: wire.Poses, speed_from_z: bool) -> Path:
     i, j, k, w = poses.table[:, 3:].T
-    return Path(poses.table[:, :2], np.arctan2(2 * (w * k + i * j), w * w + i * i - j * j - k * k),
-                poses.table[:, 2] if speed_from_z else None)
+    return Path(
+        poses.table[:, :2],
+        np.arctan2(2 * (w * k + i * j), w * w + i * i - j * j - k * k),
+        poses.table[:, 2] if speed_from_z else None,
+    )
 
 
 def prepare(data: bytes, controller: LongitudinalController, parameters: Parameters) -> Arrival:
@@ -67,5 +70,7 @@ class Intake:
 
     def _start(self) -> None:
         if self._work is None and self._waiting is not None:
-            self._work = self._pool.submit(prepare, self._waiting, self._controller, self._controller.parameters)
+            self._work = self._pool.submit(
+                prepare, self._waiting, self._controller, self._controller.parameters
+            )
             self._waiting, self._since = None, time.monotonic()

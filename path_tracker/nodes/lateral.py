@@ -28,7 +28,9 @@ class LateralNode(ControllerNode):
         self._fault = ''  # in the last odometry's clock or frame
         self._odometry_at = self._handed_at = -math.inf
         self._odometry_frame, self._wait = '', WATCHDOG
-        self._yield_until = time.monotonic() + FIRST_WAIT  # unless a letter says that `drive` is free
+        self._yield_until = (
+            time.monotonic() + FIRST_WAIT
+        )  # unless a letter says that `drive` is free
         self._woke_at = -math.inf
 
     @property
@@ -50,8 +52,10 @@ class LateralNode(ControllerNode):
         state = self._frames.state(reading, self._frame, parameters.odometry, now)
         self._fault = self._frames.fault
         if abs(reading.stamp - clock) > SKEW:
-            self._fault = (f"odometry is stamped {'ahead of' if reading.stamp > clock else 'behind'} this "
-                           "node's clock: check use_sim_time, and that the computers' clocks agree")
+            self._fault = (
+                f'odometry is stamped {"ahead of" if reading.stamp > clock else "behind"} this '
+                "node's clock: check use_sim_time, and that the computers' clocks agree"
+            )
             state = None
         self._step(state, now)
         self._wait = clamp(1.6 * self.lateral.monitor.period, WATCHDOG, 0.07)
@@ -78,14 +82,22 @@ class LateralNode(ControllerNode):
     def _watch(self, _: None) -> None:
         if not self.failed:
             self._step(None, self.seconds())
-        elif time.monotonic() > self._yield_until:
+        elif (
+            self.seconds() > self.heard_at + 1.5 * PEER_TIMEOUT
+        ):  # the other node has not taken over
             self.brake_blind(time.monotonic() - self.stepped_at)
 
     def _step(self, state: State | None, now: float) -> None:
         lateral, began = self.lateral, time.monotonic()
-        if 0.9 * PEER_TIMEOUT < now - lateral.clock.now < math.inf:  # it hung, and may have been relieved
+        if (
+            0.9 * PEER_TIMEOUT < now - lateral.clock.now < math.inf
+        ):  # it hung, and may have been relieved
             self._yield_until, self._woke_at = began + PEER_TIMEOUT, now
-        lost = 'longitudinal_controller has stopped answering' if self._letter and self.peer_is_silent(self.seconds()) else ''
+        lost = (
+            'longitudinal_controller has stopped answering'
+            if self._letter and self.peer_is_silent(self.seconds())
+            else ''
+        )
         lateral.observe(state, now, CLOSING if self.closing else self._fault or lost)
         if lateral.clock.was_reset:
             self._frames.clear()
@@ -100,14 +112,26 @@ class LateralNode(ControllerNode):
             seconds = time.monotonic() - began
             self._report(now)
             self.announce(command, self._letter.get('path_stamp', ''))
-            self._telemetry.show(lateral, self._plan, command, self._frame or self._odometry_frame, seconds)
+            self._telemetry.show(
+                lateral, self._plan, command, self._frame or self._odometry_frame, seconds
+            )
         self.stepped_at = began
 
     def _report(self, now: float) -> None:
         lateral = self.lateral
-        letter = {'report': lateral.report(lateral.clock.period), 'sent': self.sent[:2], 'idle': self.sent.idle,
-                  'frame': self._frame, 'track_name': self._plans.held, 'memory': self._letter.get('memory')}
+        letter = {
+            'report': lateral.report(lateral.clock.period),
+            'sent': self.sent[:2],
+            'idle': self.sent.idle,
+            'frame': self._frame,
+            'track_name': self._plans.held,
+            'memory': self._letter.get('memory'),
+        }
         if now > self._handed_at + HANDOVER:
             self._handed_at = now
-            letter['handover'] = lateral.estimator.estimates(), self._frames.correction, self._frames.mount
+            letter['handover'] = (
+                lateral.estimator.estimates(),
+                self._frames.correction,
+                self._frames.mount,
+            )
         self.link.send(letter)

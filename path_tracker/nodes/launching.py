@@ -5,8 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.launch_context import LaunchContext
+from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -33,7 +34,10 @@ ARGUMENTS = {
     'drive_topic': ('drive', 'The command out.'),
     'namespace': ('', 'For the nodes and their topics.'),
     'use_sim_time': ('false', 'Take the time from /clock.'),
-    'single_process': ('false', 'Run both controllers in one process. Then neither can cover for the other.'),
+    'single_process': (
+        'false',
+        'Run both controllers in one process. Then neither can cover for the other.',
+    ),
     'nav2': ('false', "Serve Nav2's FollowPath action."),
     'rviz': ('false', 'Start RViz.'),
 }
@@ -41,8 +45,14 @@ IN_SIMULATION = {'vehicle': 'f1tenth', 'origin': 'first'}
 
 
 def describe(simulated: bool) -> LaunchDescription:
-    declared = [DeclareLaunchArgument(name, default_value=IN_SIMULATION.get(name, default) if simulated else default, description=text)
-                for name, (default, text) in ARGUMENTS.items()]
+    declared = [
+        DeclareLaunchArgument(
+            name,
+            default_value=IN_SIMULATION.get(name, default) if simulated else default,
+            description=text,
+        )
+        for name, (default, text) in ARGUMENTS.items()
+    ]
     return LaunchDescription([*declared, OpaqueFunction(function=_nodes, args=[simulated])])
 
 
@@ -58,17 +68,23 @@ def _values(arguments: dict[str, str], simulated: bool) -> dict[str, Any]:
     if not (arguments['vehicle'] or arguments['params_file']):
         raise InputError('give vehicle:=PRESET or params_file:=FILE')
     namespace = '/'.join(filter(None, (arguments.get('ros_namespace', ''), arguments['namespace'])))
-    platform = arguments['platform'] and str(find(Path(arguments['platform']), PLATFORMS, '.yaml', 'platform'))
+    platform = arguments['platform'] and str(
+        find(Path(arguments['platform']), PLATFORMS, '.yaml', 'platform')
+    )
     values: dict[str, Any] = {'path.speed_from_z': True} if arguments['path_file'] else {}
     for file in filter(None, (arguments['vehicle'], platform, arguments['params_file'])):
         values.update(load_parameters(file, simulated, namespace))
     if arguments['loop']:
         values['path.loop'] = _flag(arguments, 'loop')
     if simulated:  # the simulator reports the rear axle, whatever the platform would
-        values.update({'odometry.offset_x': 0.0, 'odometry.offset_y': 0.0, 'odometry.offset_z': 0.0})
+        values.update(
+            {'odometry.offset_x': 0.0, 'odometry.offset_y': 0.0, 'odometry.offset_z': 0.0}
+        )
         values.setdefault('simulator.start_on_path', True)
         values.setdefault('simulator.child_frame_id', f'{namespace}/base_link'.lstrip('/'))
-        values['simulator.publish_clock'] = values.get('simulator.publish_clock', _flag(arguments, 'use_sim_time'))
+        values['simulator.publish_clock'] = values.get(
+            'simulator.publish_clock', _flag(arguments, 'use_sim_time')
+        )
     schema.build(Settings, schema.select(Settings, values)[0])
     return values
 
@@ -80,22 +96,44 @@ def _nodes(context: LaunchContext, simulated: bool) -> list[Node]:
     values = _values(arguments, simulated)
     remappings = [(topic, arguments[f'{topic}_topic']) for topic in ('path', 'odom', 'drive')]
 
-    def node(executable: str, parameters: dict[str, Any], package: str = 'path_tracker', **options: Any) -> Node:
-        typed = {name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
-                 for name, value in parameters.items() if value not in ('', None)}
+    def node(
+        executable: str, parameters: dict[str, Any], package: str = 'path_tracker', **options: Any
+    ) -> Node:
+        typed = {
+            name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
+            for name, value in parameters.items()
+            if value not in ('', None)
+        }
         # Braking from speed can take longer than the five seconds that launch allows by default.
-        return Node(package=package, executable=executable, namespace=arguments['namespace'] or None, output='screen',
-                    parameters=[{**typed, 'use_sim_time': _flag(arguments, 'use_sim_time')}],
-                    remappings=remappings, sigterm_timeout='30', **options)
+        return Node(
+            package=package,
+            executable=executable,
+            namespace=arguments['namespace'] or None,
+            output='screen',
+            parameters=[{**typed, 'use_sim_time': _flag(arguments, 'use_sim_time')}],
+            remappings=remappings,
+            sigterm_timeout='30',
+            **options,
+        )
 
     controllers = ['tracker'] if _flag(arguments, 'single_process') else [LATERAL, LONGITUDINAL]
     nodes = [node(executable, values) for executable in (*controllers, *['simulator'] * simulated)]
     if arguments['path_file']:
         file = find_track(Path(arguments['path_file']).expanduser()).absolute()
-        nodes.append(node('path_publisher', {'file': str(file), 'frame_id': arguments['path_frame'],
-                                             **{name: arguments[name] for name in ('columns', 'speed_unit', 'origin')}}))
+        nodes.append(
+            node(
+                'path_publisher',
+                {
+                    'file': str(file),
+                    'frame_id': arguments['path_frame'],
+                    **{name: arguments[name] for name in ('columns', 'speed_unit', 'origin')},
+                },
+            )
+        )
     if _flag(arguments, 'nav2'):
         nodes.append(node('follow_path_server', {}))
     if _flag(arguments, 'rviz'):
-        nodes.append(node('rviz2', {}, 'rviz2', arguments=['-d', str(CONFIG / 'path_tracker.rviz')]))
+        nodes.append(
+            node('rviz2', {}, 'rviz2', arguments=['-d', str(CONFIG / 'path_tracker.rviz')])
+        )
     return nodes

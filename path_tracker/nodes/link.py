@@ -31,14 +31,22 @@ Letter = dict[str, Any]
 class Link:
     """Carries letters, and keeps the parameters and the latest path the same on both sides."""
 
-    def __init__(self, node: Node, role: str, server: ParameterServer[Parameters],
-                 on_letter: Callable[[Letter], None], on_path: Callable[[bytes], None]) -> None:
+    def __init__(
+        self,
+        node: Node,
+        role: str,
+        server: ParameterServer[Parameters],
+        on_letter: Callable[[Letter], None],
+        on_path: Callable[[bytes], None],
+    ) -> None:
         self._role, self._server, self._on_letter, self._on_path = role, server, on_letter, on_path
         peer = LONGITUDINAL if role == LATERAL else LATERAL
         self.path: bytes | None = None
         self._path_offered = -np.inf
         # For each owner: how many live changes there have been, and a checksum of the values.
-        self._versions = {each: [0, self._checksum(each, server.values)] for each in (LATERAL, LONGITUDINAL)}
+        self._versions = {
+            each: [0, self._checksum(each, server.values)] for each in (LATERAL, LONGITUDINAL)
+        }
         self._peer_versions = self._versions
         self._letters = topics.publisher(node, String, f'_link/from_{role}')
         self._paths = topics.publisher(node, Path, f'_link/path_from_{role}')
@@ -49,7 +57,10 @@ class Link:
     def changed(self, parameters: Parameters) -> None:
         if not self._server.adopting:
             self._versions[self._role][0] += 1
-        self._versions = {each: [count, self._checksum(each, parameters)] for each, (count, _) in self._versions.items()}
+        self._versions = {
+            each: [count, self._checksum(each, parameters)]
+            for each, (count, _) in self._versions.items()
+        }
 
     def send(self, letter: Letter) -> None:
         letter['versions'], letter['has_path'] = self._versions, self.path is not None
@@ -63,10 +74,16 @@ class Link:
         for each, values in letter.get('values', {}).items():
             # The later version wins, so that a live change outlasts its owner's restart.
             theirs, mine = self._peer_versions[each], self._versions[each]
-            if theirs[0] > mine[0] or (theirs[0] == mine[0] and theirs != mine and each != self._role):
+            if theirs[0] > mine[0] or (
+                theirs[0] == mine[0] and theirs != mine and each != self._role
+            ):
                 self._server.adopt(values)
                 self._versions[each][0] = theirs[0]
-        if self.path is not None and not letter['has_path'] and time.monotonic() > self._path_offered + 1:
+        if (
+            self.path is not None
+            and not letter['has_path']
+            and time.monotonic() > self._path_offered + 1
+        ):
             self._path_offered = time.monotonic()
             self._paths.publish(self.path)
         self._on_letter(letter)
@@ -86,7 +103,11 @@ class Link:
 
 def _owned(role: str, parameters: Parameters) -> dict[str, Any]:
     live = schema.definitions(Parameters)
-    return {name: value for name, value in schema.flatten(parameters).items() if owner(name) == role and live[name].live}
+    return {
+        name: value
+        for name, value in schema.flatten(parameters).items()
+        if owner(name) == role and live[name].live
+    }
 
 
 class PlanWriter:
@@ -99,10 +120,17 @@ class PlanWriter:
     def write(self, plan: Plan, held: int) -> Letter:
         if plan.track is not self._track:
             self._track, self._name = plan.track, time.monotonic_ns()
-        letter: Letter = {'plan': plan._replace(track=None), 'track_name': self._name if plan.track else 0}
+        letter: Letter = {
+            'plan': plan._replace(track=None),
+            'track_name': self._name if plan.track else 0,
+        }
         if plan.track and held != self._name:
             leg, speeds, gear = plan.track
-            letter['track'] = base64.b64encode(np.vstack([leg.table, speeds]).astype('<f8')).decode(), leg.spacing, gear
+            letter['track'] = (
+                base64.b64encode(np.vstack([leg.table, speeds]).astype('<f8').tobytes()).decode(),
+                leg.spacing,
+                gear,
+            )
         return letter
 
 

@@ -33,7 +33,7 @@ class LongitudinalNode(ControllerNode):
         self._frame = self._path_stamp = ''
         self._report: Report | None = None
         self._handover: tuple[Estimates, Pose | None, Pose | None] = {}, None, None
-        self._relief: Plan | None = None  # the latest plan, while this node writes `drive`
+        self._relief = False  # this node writes `drive`
         self._attended_at = self.seconds()
         self._lonely_at = time.monotonic() + 3
         self.create_service(SetBool, 'enable', self._on_enable)
@@ -41,10 +41,14 @@ class LongitudinalNode(ControllerNode):
 
     def configure(self, parameters: Parameters) -> None:
         before, path = self._controller.parameters, self.link.path
-        remake = (before.shape, before.path.speed_from_z) != (parameters.shape, parameters.path.speed_from_z)
+        remake = (before.shape, before.path.speed_from_z) != (
+            parameters.shape,
+            parameters.path.speed_from_z,
+        )
         if path and remake and self._controller.mission.route and not self.server.adopting:
-            if isinstance(error := prepare(path, self._controller, parameters).route, InputError):
-                raise error
+            route = prepare(path, self._controller, parameters).route
+            if isinstance(route, InputError):
+                raise route
         super().configure(parameters)
         self._controller.parameters = parameters
         if path and remake:
@@ -67,21 +71,39 @@ class LongitudinalNode(ControllerNode):
     def on_letter(self, letter: Letter) -> None:
         report, first = Report(*letter['report']), self._report is None
         self._report, self._handover = report, letter.get('handover') or self._handover
-        if self._relief and not self.sent.speed and abs(report.speed) < 0.1 + 5 * report.position_noise:
-            self._relief = None
+        if (
+            self._relief
+            and not self.sent.speed
+            and abs(report.speed) < 0.1 + 5 * report.position_noise
+        ):
+            self._relief = False
             self.withdraw_status()
         if not self._relief:
-            self.sent = Command(letter['sent'][0], letter['sent'][1], 0.0, Status.TRACKING, idle=letter['idle'])
+            self.sent = Command(
+                letter['sent'][0], letter['sent'][1], 0.0, Status.TRACKING, idle=letter['idle']
+            )
         if self.failed:
             return
         if first and letter['memory']:
+            self._frame = letter['frame']
             limit = self._controller.mission.speed_limit  # a latched one may have come already
             memory = Memory(*letter['memory'])
-            self._controller.mission.recall(memory._replace(speed_limit=min(limit, memory.speed_limit)))
-        answer = self._plans.write(self._relief or self._plan(report, letter['frame']), letter['track_name'])
-        answer.update(frame=self._frame, path_stamp=self._path_stamp, driving=bool(self._relief),
-                      sent=self.sent[:2], memory=self._controller.mission.memory())
-        if self._relief and self._handover[0]:
+            self._controller.mission.recall(
+                memory._replace(speed_limit=min(limit, memory.speed_limit))
+            )
+        if not self._relief:
+            self._answer(self._plan(report, letter['frame']), letter['track_name'])
+
+    def _answer(self, plan: Plan, held_track: int) -> None:
+        answer = self._plans.write(plan, held_track)
+        answer.update(
+            frame=self._frame,
+            path_stamp=self._path_stamp,
+            driving=self._relief,
+            sent=self.sent[:2],
+            memory=self._controller.mission.memory(),
+        )
+        if self._relief:  # for a lateral controller that has been restarted
             answer['estimates'] = self.lateral.estimator.estimates()
         self.link.send(answer)
 
@@ -89,17 +111,19 @@ class LongitudinalNode(ControllerNode):
         controller = self._controller
         if arrival := self._intake.collect():
             self._path_stamp = arrival.stamp
+            if arrival.frame not in (None, self._frame):
+                self._frame, controller.mission.progress = arrival.frame or '', None
+                controller.mission.rejoin()
             if isinstance(arrival.route, InputError):
                 controller.mission.refuse(str(arrival.route))
             else:
                 controller.set_route(arrival.route)
-            if arrival.frame not in (None, self._frame):
-                self._frame, controller.mission.progress = arrival.frame or '', None
-                controller.mission.rejoin()
         while controller.notes:
             self.get_logger().warning(controller.notes.pop())
         if frame != self._frame:
-            report = report._replace(located=False, fault=f'waiting for odometry in the frame {self._frame}')
+            report = report._replace(
+                located=False, fault=f'waiting for odometry in the frame {self._frame}'
+            )
         hold = ''
         if self.closing:
             hold = CLOSING
@@ -119,14 +143,14 @@ class LongitudinalNode(ControllerNode):
                 self._lonely_at = math.inf
                 self.get_logger().info('waiting for lateral_controller')
         elif not self._relief and self.peer_is_silent(now):
-            self.guarded(self._take_over)(self._report)
+            self.guarded(self._take_over)(None)
         elif self._relief and wall > self.stepped_at + 1.5 * WATCHDOG:
             self.guarded(self._stand_in)(None)
         return WATCHDOG if self._relief else 2 * WATCHDOG
 
-    def _take_over(self, report: Report) -> None:
+    def _take_over(self, _: None) -> None:
         """Start a lateral controller from where the other node left off."""
-        self._relief, self.stepped_at = Plan(report.time, Status.STOPPED, RELIEVED), time.monotonic() - WATCHDOG
+        self._relief, self.stepped_at = True, time.monotonic() - WATCHDOG
         self.lateral = lateral = LateralController(self.server.values)
         if self._handover[0]:
             lateral.estimator.adopt(self._handover[0])
@@ -148,13 +172,15 @@ class LongitudinalNode(ControllerNode):
         self.stepped_at += elapsed
         if self.failed:
             self.brake_blind(elapsed)
+            self._answer(Plan(now, Status.STOPPED, RELIEVED), 0)
             return
         if state and (not state.time or abs(state.time - now) < SKEW):
             state.time = state.time or now
             now = max(now, state.time)
         self.lateral.observe(state, now, RELIEVED)
-        self._relief = self._controller.step(self.lateral.report())
-        self.write(self.lateral.command(self._relief), now)
+        plan = self._controller.step(self.lateral.report())
+        self.write(self.lateral.command(plan), now)
+        self._answer(plan._replace(track=None), 0)
         if not self.closing:
             self.announce(self.sent, self._path_stamp)
 

@@ -54,10 +54,15 @@ def run(*classes: str) -> int:
         import rclpy
         from rclpy.signals import SignalHandlerOptions
 
-        kinds = [getattr(import_module(f'{__package__}.{module}'), name)
-                 for module, name in (each.split('.') for each in classes)]
+        kinds = [
+            getattr(import_module(f'{__package__}.{module}'), name)
+            for module, name in (each.split('.') for each in classes)
+        ]
     except ModuleNotFoundError as error:
-        print(f'this node needs {error.name}; is ROS 2 sourced, and is that package installed?', file=sys.stderr)
+        print(
+            f'this node needs {error.name}; is ROS 2 sourced, and is that package installed?',
+            file=sys.stderr,
+        )
         return 2
     # rclpy's own handlers would close the context before a stop could be sent.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)

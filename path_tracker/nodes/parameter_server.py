@@ -23,11 +23,16 @@ class ParameterServer(Generic[Root]):
     node on which a parameter has to be set, if that is not this one.
     """
 
-    def __init__(self, node: Node, root: type[Root], on_change: Callable[[Root], None] = lambda _: None,
-                 owner: Callable[[str], str] = lambda _: '') -> None:
+    def __init__(
+        self,
+        node: Node,
+        root: type[Root],
+        on_change: Callable[[Root], None] = lambda _: None,
+        owner: Callable[[str], str] = lambda _: '',
+    ) -> None:
         self._node, self._on_change, self._owner = node, on_change, owner
-        self._root: type = root
-        self._definitions = schema.definitions(self._root)
+        kind: type = root
+        self._root, self._definitions = root, schema.definitions(kind)
         self.adopting = False
         self.values = schema.build(root, self._given())
         for name, value in schema.flatten(self.values).items():
@@ -39,7 +44,12 @@ class ParameterServer(Generic[Root]):
         present, self.adopting = schema.flatten(self.values), True
         try:
             self._node.set_parameters_atomically(
-                [Parameter(name, value=value) for name, value in values.items() if present.get(name, value) != value])
+                [
+                    Parameter(name, value=value)
+                    for name, value in values.items()
+                    if present.get(name, value) != value
+                ]
+            )
         finally:
             self.adopting = False
 
@@ -47,10 +57,14 @@ class ParameterServer(Generic[Root]):
         """Return the values from files and arguments. Those under /** may be meant for other nodes."""
         given = {name: each.value for name, each in self._node._parameter_overrides.items()}
         shared = schema.definitions(Settings).keys() - self._definitions.keys()
-        own, foreign = schema.select(self._root, {name: value for name, value in given.items() if name not in shared})
+        own, foreign = schema.select(
+            self._root, {name: value for name, value in given.items() if name not in shared}
+        )
         for name in foreign:
             if name != 'use_sim_time' and not name.startswith('qos_overrides'):
-                self._node.get_logger().warning(f'ignored: {schema.unknown(name, self._definitions)}')
+                self._node.get_logger().warning(
+                    f'ignored: {schema.unknown(name, self._definitions)}'
+                )
         return own
 
     def _describe(self, name: str) -> ParameterDescriptor:
@@ -58,7 +72,10 @@ class ParameterServer(Generic[Root]):
         # Dynamic typing lets 2 stand for 2.0, and "auto" for a number.
         descriptor = ParameterDescriptor(
             description=definition.advice + (f' Set it on {owner}.' if owner else ''),
-            additional_constraints=definition.allowed, dynamic_typing=True, read_only=not definition.live)
+            additional_constraints=definition.allowed,
+            dynamic_typing=True,
+            read_only=not definition.live,
+        )
         if definition.bounds:
             low, high = map(float, definition.bounds)
             descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]

@@ -20,7 +20,9 @@ class Source:
     frame_id: str = option('map', 'The frame that its positions are in.')
     columns: str = option('', "The file's columns in order, such as x,y,_,speed.")
     speed_unit: str = option('', 'm/s, km/h or mph, where the file does not say.')
-    origin: str = option('', 'LATITUDE,LONGITUDE of the origin of that frame, or first for the first point.')
+    origin: str = option(
+        '', 'LATITUDE,LONGITUDE of the origin of that frame, or first for the first point.'
+    )
 
 
 class PathPublisher(Program):
@@ -34,10 +36,18 @@ class PathPublisher(Program):
             raise InputError('the parameter file is required')
         path = load_path(source.file, source.columns, source.speed_unit, source.origin or None)
         if not source.origin and any(note.startswith(GEOGRAPHIC) for note in path.notes):
-            raise InputError(f'{source.file} holds latitude and longitude: set origin to the LATITUDE,LONGITUDE '
-                             f'of the origin of {source.frame_id}, or to first if that is the first point')
+            raise InputError(
+                f'{source.file} holds latitude and longitude: set origin to the LATITUDE,LONGITUDE '
+                f'of the origin of {source.frame_id}, or to first if that is the first point'
+            )
         for note in path.notes:
             self.get_logger().warning(note)
-        table = wire.planar_poses(path.xy, 0.0 if path.yaw is None else path.yaw, 0.0 if path.speed is None else path.speed)
-        self._publisher.publish(wire.write_path(wire.Poses(stamp(self.seconds()), source.frame_id, table)))
+        table = wire.planar_poses(
+            path.xy,
+            0.0 if path.yaw is None else path.yaw,
+            0.0 if path.speed is None else path.speed,
+        )
+        self._publisher.publish(
+            wire.write_path(wire.Poses(stamp(self.seconds()), source.frame_id, table))
+        )
         self.get_logger().info(f'published {len(path)} points from {source.file}')

@@ -22,7 +22,9 @@ from path_tracker.schema import number, option
 class Target:
     odometry: Odometry  # the controllers' own, so that both mean the same point of the vehicle
     file: str = option('', 'A new CSV file. By default it is named after the time.', live=False)
-    frame_id: str = option('', "The frame to record in. By default it is the odometry's.", live=False)
+    frame_id: str = option(
+        '', "The frame to record in. By default it is the odometry's.", live=False
+    )
     spacing: float = number(0.1, 0.005, 100, 'm', 'Distance between the points.', live=False)
 
 
@@ -32,12 +34,16 @@ class PathRecorder(Program):
         self._server, self._frames = ParameterServer(self, Target), Frames(self)
         self._file = self._server.values.file or time.strftime('path_%Y-%m-%d_%H-%M-%S.csv')
         self._recording = Recording(self._file, self._server.values.spacing)
-        topics.subscribe(self, OdometryMessage, 'odom', self._on_odometry, qos_profile_sensor_data, raw=True)
+        topics.subscribe(
+            self, OdometryMessage, 'odom', self._on_odometry, qos_profile_sensor_data, raw=True
+        )
         self.get_logger().info(f'recording to {self._file}; Ctrl-C ends it')
 
     def _on_odometry(self, data: bytes) -> None:
         reading, target = wire.read_odometry(data), self._server.values
-        state = self._frames.state(reading, target.frame_id.lstrip('/'), target.odometry, self.seconds())
+        state = self._frames.state(
+            reading, target.frame_id.lstrip('/'), target.odometry, self.seconds()
+        )
         if state is None:
             self.get_logger().warning(self._frames.fault, throttle_duration_sec=5)
             return

@@ -28,12 +28,16 @@ from path_tracker.simulation.settings import Settings
 class SimulatorNode(Program):
     def __init__(self) -> None:
         super().__init__('simulator')
-        self._server = ParameterServer(self, Settings, lambda settings: self._plant.configure(settings))
+        self._server = ParameterServer(
+            self, Settings, lambda settings: self._plant.configure(settings)
+        )
         settings = self._server.values
         self._plant = Plant(settings)
         self._placed, self._steering = not settings.simulator.start_on_path, 0.0
         self._due = time.monotonic()
-        self._clock_publisher = topics.publisher(self, Clock, '/clock') if settings.simulator.publish_clock else None
+        self._clock_publisher = (
+            topics.publisher(self, Clock, '/clock') if settings.simulator.publish_clock else None
+        )
         self._time = 1.0 if self._clock_publisher else self.seconds()
         self._odometry = topics.publisher(self, Odometry, 'odom', QoSProfile(depth=5))
         self._tf = topics.publisher(self, TFMessage, '/tf', QoSProfile(depth=5))
@@ -64,7 +68,11 @@ class SimulatorNode(Program):
     def _on_path(self, data: bytes) -> None:
         if not self._placed:
             try:
-                self._plant.reset(*starting_pose(build_route(to_path(wire.read_path(data), False), self._server.values)))
+                self._plant.reset(
+                    *starting_pose(
+                        build_route(to_path(wire.read_path(data), False), self._server.values)
+                    )
+                )
             except InputError as error:
                 self.get_logger().warning(f'starting at the origin: {error}')
             self._placed = True
@@ -94,7 +102,11 @@ class SimulatorNode(Program):
         pose, twist = reading.pose.pose, reading.twist.twist
         pose.position.x, pose.position.y = state.x, state.y
         pose.orientation.z, pose.orientation.w = math.sin(state.yaw / 2), math.cos(state.yaw / 2)
-        reading.pose.covariance[[0, 7, 35]] = own.position_noise ** 2, own.position_noise ** 2, own.yaw_noise ** 2
+        reading.pose.covariance[[0, 7, 35]] = (
+            own.position_noise**2,
+            own.position_noise**2,
+            own.yaw_noise**2,
+        )
         twist.linear.x, twist.angular.z = state.speed, state.yaw_rate
         self._odometry.publish(reading)
         transform.header, transform.child_frame_id = reading.header, own.child_frame_id

@@ -25,43 +25,76 @@ SLOW, SHAPES = 0.5, 0.1  # s between messages
 class Telemetry:
     def __init__(self, node: Node) -> None:
         self._node = node
-        kinds = {**dict.fromkeys(PLAIN, Float64), 'smoothed_path': Path, 'prediction': Path,
-                 'lookahead': PointStamped, 'learned': String}
-        self._all = {name: topics.publisher(node, kind, f'tracking/{name}') for name, kind in kinds.items()}
+        kinds = {
+            **dict.fromkeys(PLAIN, Float64),
+            'smoothed_path': Path,
+            'prediction': Path,
+            'lookahead': PointStamped,
+            'learned': String,
+        }
+        self._all = {
+            name: topics.publisher(node, kind, f'tracking/{name}') for name, kind in kinds.items()
+        }
         self._all['diagnostics'] = topics.publisher(node, DiagnosticArray, '/diagnostics')
         self._heard = self._all
         self._slow_at = self._shapes_at = self._slowest_step = 0.0
 
-    def show(self, lateral: LateralController, plan: Plan, command: Command, frame: str, seconds: float) -> None:
+    def show(
+        self, lateral: LateralController, plan: Plan, command: Command, frame: str, seconds: float
+    ) -> None:
         wall, self._slowest_step = time.monotonic(), max(self._slowest_step, seconds)
         slow = wall > self._slow_at + SLOW
         if slow:
             self._slow_at = wall
-            self._heard = {name: each for name, each in self._all.items() if each.get_subscription_count()}
+            self._heard = {
+                name: each for name, each in self._all.items() if each.get_subscription_count()
+            }
         if not self._heard:
             return
-        values = dict(zip(PLAIN, (command.lateral_error, command.heading_error, lateral.estimator.filter.motion.speed,
-                                  plan.speed_limit, plan.remaining), strict=True))
+        values = dict(
+            zip(
+                PLAIN,
+                (
+                    command.lateral_error,
+                    command.heading_error,
+                    lateral.estimator.filter.motion.speed,
+                    plan.speed_limit,
+                    plan.remaining,
+                ),
+                strict=True,
+            )
+        )
         for name in self._heard.keys() & values.keys():
             self._heard[name].publish(Float64(data=float(values[name])))
         if slow:
-            self._summarise(lateral, command, {**values, 'step_time': seconds, 'slowest_step_time': self._slowest_step})
+            self._summarise(
+                lateral,
+                command,
+                {**values, 'step_time': seconds, 'slowest_step_time': self._slowest_step},
+            )
             self._slowest_step = 0.0
         if slow or wall > self._shapes_at + SHAPES:
             self._shapes_at = wall
             self._draw(lateral, plan, frame, slow)
 
-    def _summarise(self, lateral: LateralController, command: Command, figures: dict[str, float]) -> None:
+    def _summarise(
+        self, lateral: LateralController, command: Command, figures: dict[str, float]
+    ) -> None:
         estimates = lateral.estimator.estimates()
         if learned := self._heard.get('learned'):
             learned.publish(String(data=learned_yaml(estimates)))
         if diagnostics := self._heard.get('diagnostics'):
             values: dict[str, object] = {name: f'{value:.6g}' for name, value in figures.items()}
-            values.update(law=lateral.parameters.lateral.controller, failed_solves=lateral.steering.failures,
-                          obeys_commands=lateral.estimator.learning.commanded)
+            values.update(
+                law=lateral.parameters.lateral.controller,
+                failed_solves=lateral.steering.failures,
+                obeys_commands=lateral.estimator.learning.commanded,
+            )
             for name, (value, deviation) in estimates.items():
                 values[name], values[f'{name}.std'] = f'{value:.5g}', f'{deviation:.2g}'
-            message = DiagnosticArray(status=[describe(self._node.get_namespace(), command, values)])
+            message = DiagnosticArray(
+                status=[describe(self._node.get_namespace(), command, values)]
+            )
             message.header.stamp.sec, message.header.stamp.nanosec = stamp(lateral.clock.now)
             diagnostics.publish(message)
 
@@ -70,8 +103,13 @@ class Telemetry:
         if slow and plan.track and (smoothed := self._heard.get('smoothed_path')):
             leg = plan.track.leg
             yaw = leg.heading + (np.pi if plan.track.gear < 0 else 0.0)
-            smoothed.publish(wire.write_path(wire.Poses(now, frame, wire.planar_poses(leg.table[:2].T, yaw))))
-        if not (self._heard.keys() & {'lookahead', 'prediction'} and (outlook := lateral.steering.outlook())):
+            smoothed.publish(
+                wire.write_path(wire.Poses(now, frame, wire.planar_poses(leg.table[:2].T, yaw)))
+            )
+        if not (
+            self._heard.keys() & {'lookahead', 'prediction'}
+            and (outlook := lateral.steering.outlook())
+        ):
             return
         if lookahead := self._heard.get('lookahead'):
             point = PointStamped()
@@ -80,4 +118,8 @@ class Telemetry:
             lookahead.publish(point)
         if prediction := self._heard.get('prediction'):
             poses = np.array(outlook[1])
-            prediction.publish(wire.write_path(wire.Poses(now, frame, wire.planar_poses(poses[:, :2], poses[:, 2]))))
+            prediction.publish(
+                wire.write_path(
+                    wire.Poses(now, frame, wire.planar_poses(poses[:, :2], poses[:, 2]))
+                )
+            )

@@ -14,19 +14,35 @@ from rclpy.subscription import SubscriptionEventCallbacks
 
 RELIABLE = QoSProfile(depth=1)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # hears reliable publishers too
+BEST_EFFORT = QoSProfile(
+    depth=1, reliability=ReliabilityPolicy.BEST_EFFORT
+)  # hears reliable publishers too
 
 
 # rclpy's default event handlers would warn of the mismatches that are intended here, and each of
 # them slows every turn of the executor.
 def publisher(node: Node, kind: Any, topic: str, qos: QoSProfile = RELIABLE) -> Publisher:
-    return node.create_publisher(kind, topic, qos, event_callbacks=PublisherEventCallbacks(use_default_callbacks=False))
+    return node.create_publisher(
+        kind, topic, qos, event_callbacks=PublisherEventCallbacks(use_default_callbacks=False)
+    )
 
 
-def subscribe(node: Node, kind: Any, topic: str, callback: Callable[[Any], None],
-              qos: QoSProfile = RELIABLE, raw: bool = False) -> None:
-    node.create_subscription(kind, topic, callback, qos, raw=raw,
-                             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False))
+def subscribe(
+    node: Node,
+    kind: Any,
+    topic: str,
+    callback: Callable[[Any], None],
+    qos: QoSProfile = RELIABLE,
+    raw: bool = False,
+) -> None:
+    node.create_subscription(
+        kind,
+        topic,
+        callback,
+        qos,
+        raw=raw,
+        event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+    )
 
 
 def subscribe_to_all(node: Node, kind: Any, topic: str, callback: Callable[[bytes], None]) -> None:

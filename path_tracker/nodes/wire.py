@@ -49,9 +49,9 @@ class _Reader:
         return struct.unpack_from(self.order + layout, self.body, start)
 
     def text(self) -> str:
-        length, = self.take('I', 4, 4)
+        (length,) = self.take('I', 4, 4)
         self.take('', length, 1)
-        return str(self.body[self.at - length:self.at - bool(length)], 'utf-8', 'replace')
+        return str(self.body[self.at - length : self.at - bool(length)], 'utf-8', 'replace')
 
 
 def read_odometry(data: bytes) -> Reading:
@@ -59,22 +59,28 @@ def read_odometry(data: bytes) -> Reading:
     seconds, nanoseconds = reader.take('iI', 8, 4)
     frame_id, child_frame_id = reader.text(), reader.text()
     values = reader.take('8d48xd224x6d', 8 * (7 + 36 + 6 + 36), 8)
-    return Reading(seconds + nanoseconds * 1e-9, frame_id, child_frame_id, values[:7],
-                   max(values[7], values[8]), values[9:])
+    return Reading(
+        seconds + nanoseconds * 1e-9,
+        frame_id,
+        child_frame_id,
+        values[:7],
+        max(values[7], values[8]),
+        values[9:],
+    )
 
 
 def read_path(data: bytes) -> Poses:
     reader = _Reader(data)
     seconds, nanoseconds = reader.take('iI', 8, 4)
     frame_id = reader.text()
-    count, = reader.take('I', 4, 4)
+    (count,) = reader.take('I', 4, 4)
     check_size(count)
     if count * (12 + POSE) > len(reader.body) - reader.at:
         raise InputError('the message is truncated')
     table, done, window = np.empty((count, 7)), 0, count
     while done < count:
         start = reader.at
-        length, = reader.take('8xI', 12, 4)
+        (length,) = reader.take('8xI', 12, 4)
         reader.take('', length, 1)
         reader.take('', POSE, 8)
         stride, run = reader.at - start, 1
@@ -83,7 +89,9 @@ def read_path(data: bytes) -> Poses:
             lengths = np.ndarray(most, reader.order + 'u4', reader.body, start + 8, stride)
             run = int(np.argmax(lengths != length)) or most
             window = 8 * run
-        table[done:done + run] = np.ndarray((run, 7), reader.order + 'f8', reader.body, reader.at - POSE, (stride, 8))
+        table[done : done + run] = np.ndarray(
+            (run, 7), reader.order + 'f8', reader.body, reader.at - POSE, (stride, 8)
+        )
         done, reader.at = done + run, start + run * stride
     return Poses((seconds, nanoseconds), frame_id, table)
 

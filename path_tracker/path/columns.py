@@ -14,11 +14,30 @@ QUANTITIES = {
     'yaw': ('yaw', 'psi', 'theta', 'heading'),
     'speed': ('speed', 'velocity', 'vel', 'v', 'vx', 'speedlimit', ''),
 }
-SPEED_UNITS = {'mps': 1.0, 'ms': 1.0, 'kmh': 1 / 3.6, 'kph': 1 / 3.6, 'kmph': 1 / 3.6, 'mph': 0.44704}
-_LENGTHS = {'m': 1.0, 'metres': 1.0, 'meters': 1.0, 'cm': 0.01, 'mm': 0.001, 'km': 1000.0, 'ft': 0.3048}
+SPEED_UNITS = {
+    'mps': 1.0,
+    'ms': 1.0,
+    'kmh': 1 / 3.6,
+    'kph': 1 / 3.6,
+    'kmph': 1 / 3.6,
+    'mph': 0.44704,
+}
+_LENGTHS = {
+    'm': 1.0,
+    'metres': 1.0,
+    'meters': 1.0,
+    'cm': 0.01,
+    'mm': 0.001,
+    'km': 1000.0,
+    'ft': 0.3048,
+}
 _DEGREES = {'deg': 1.0, 'degrees': 1.0}
 UNITS = {
-    'x': _LENGTHS, 'y': _LENGTHS, 'lat': _DEGREES, 'lon': _DEGREES, 'speed': SPEED_UNITS,
+    'x': _LENGTHS,
+    'y': _LENGTHS,
+    'lat': _DEGREES,
+    'lon': _DEGREES,
+    'speed': SPEED_UNITS,
     'yaw': {'rad': 1.0, 'radians': 1.0, 'deg': math.pi / 180, 'degrees': math.pi / 180},
 }
 _FILLERS = ('field', 'pose', 'position', 'pos', 'utm', 'ref', 'target', 'gps')
@@ -31,8 +50,11 @@ class Column(NamedTuple):
 
 
 def letters(text: str) -> str:
-    return ''.join(word for word in re.findall(r'[a-z]+|\d+', text.lower().replace('°', ' deg'))
-                   if word not in _FILLERS)
+    return ''.join(
+        word
+        for word in re.findall(r'[a-z]+|\d+', text.lower().replace('°', ' deg'))
+        if word not in _FILLERS
+    )
 
 
 def recognise(names: list[str]) -> dict[str, Column]:
@@ -43,11 +65,21 @@ def recognise(names: list[str]) -> dict[str, Column]:
         for quantity, stems in QUANTITIES.items():
             for stem in stems:
                 unit = word.removeprefix(stem)
-                if word and word != 'ms' and word.startswith(stem) and (not unit or unit in UNITS[quantity]):
-                    found.setdefault(quantity, Column(number, name.strip(), UNITS[quantity].get(unit)))
+                if (
+                    word
+                    and word != 'ms'
+                    and word.startswith(stem)
+                    and (not unit or unit in UNITS[quantity])
+                ):
+                    found.setdefault(
+                        quantity, Column(number, name.strip(), UNITS[quantity].get(unit))
+                    )
     return found
 
 
 def position(columns: dict[str, Column]) -> tuple[str, str] | None:
     """Return the two quantities that give the position, if both are there."""
-    return next((pair for pair in (('x', 'y'), ('lon', 'lat')) if all(each in columns for each in pair)), None)
+    return next(
+        (pair for pair in (('x', 'y'), ('lon', 'lat')) if all(each in columns for each in pair)),
+        None,
+    )

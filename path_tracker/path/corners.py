@@ -34,8 +34,10 @@ def round_corners(points: Points, radius: float) -> tuple[Points, Array, int]:
     shapes, tangent, peak = _eased_turns(turn[index])
     share = lengths * np.where(corner[1:] & corner[:-1], 0.48, 0.9)
     cut = np.zeros(len(points))
-    cut[index] = np.minimum(np.maximum(tangent * peak * radius / LOCK, radius),
-                            np.minimum(share[index - 1], share[index]))
+    cut[index] = np.minimum(
+        np.maximum(tangent * peak * radius / LOCK, radius),
+        np.minimum(share[index - 1], share[index]),
+    )
     direction = np.diff(points) / lengths
     scale = cut[index] * direction[index - 1]
     turning = points[index, None] + scale[:, None] * (shapes / tangent[:, None] - 1)
@@ -55,7 +57,9 @@ def _off_long_straights(points: Points, distance: Array, radius: float) -> Mask:
     marks = np.flatnonzero(bent)
     chords = np.abs(np.diff(points[marks]))
     spans = np.diff(distance[marks])
-    long_run = (spans > 2 * radius) & (spans * (spans - chords) < 1e-6)  # bows by under a millimetre
+    long_run = (spans > 2 * radius) & (
+        spans * (spans - chords) < 1e-6
+    )  # bows by under a millimetre
     needed: Mask = bent | ~np.append(np.repeat(long_run, np.diff(marks)), False)
     return needed
 
@@ -77,13 +81,14 @@ def _eased_turns(turn: Array) -> tuple[Points, Array, Array]:
     curvature.
     """
     middles = (np.arange(SAMPLES) + 0.5) / SAMPLES
-    heading = turn[:, None] * middles ** 2 * (3 - 2 * middles)
+    heading = turn[:, None] * middles**2 * (3 - 2 * middles)
     shapes = np.pad(np.cumsum(np.exp(1j * heading), axis=1) / SAMPLES, ((0, 0), (1, 0)))
     return shapes, np.abs(shapes[:, -1]) / (2 * np.cos(turn / 2)), 1.5 * np.abs(turn)
 
 
-def _pin_straights(points: Points, distance: Array, straight: Mask, cut: Array,
-                   radius: float) -> tuple[Points, Array]:
+def _pin_straights(
+    points: Points, distance: Array, straight: Mask, cut: Array, radius: float
+) -> tuple[Points, Array]:
     """Return points along the straights, close together at their ends, that hold a spline to them."""
     lengths, index = np.diff(distance), np.flatnonzero(straight)
     spacing = np.pad(lengths, 1, constant_values=radius)

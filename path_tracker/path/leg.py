@@ -43,7 +43,8 @@ class Leg:
         position = clamp(station / self.spacing, 0.0, self.last - 1e-6)
         index = int(position)
         before: float = self._curvature[index]
-        return before + (position - index) * (self._curvature[index + 1] - before)
+        after: float = self._curvature[index + 1]
+        return before + (position - index) * (after - before)
 
     def pose_at(self, station: float) -> tuple[float, float, float]:
         """Return x, y and heading."""
@@ -52,8 +53,11 @@ class Leg:
         half = self._curvature[index] * run / 2
         chord = run * math.sin(half) / half if half else run
         heading = self._heading[index] + half
-        return (self._x[index] + chord * math.cos(heading),
-                self._y[index] + chord * math.sin(heading), heading + half)
+        return (
+            self._x[index] + chord * math.cos(heading),
+            self._y[index] + chord * math.sin(heading),
+            heading + half,
+        )
 
     def locate(self, x: float, y: float, near: float) -> Place:
         """Return the foot of the point that is reached by sliding along the leg from `near`.
@@ -75,7 +79,8 @@ class Leg:
             following = self.index(station)
             if -2 < following - index < 2:
                 break
-        error = ((2 * left - curvature * (ahead * ahead + left * left))
-                 / (1 + math.hypot(curvature * ahead, inward)))
+        error = (2 * left - curvature * (ahead * ahead + left * left)) / (
+            1 + math.hypot(curvature * ahead, inward)
+        )
         here = self.curvature_at(station)
         return Place(station, error, heading + run * (curvature + here) / 2, here)

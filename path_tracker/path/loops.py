@@ -8,8 +8,9 @@ import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
 from path_tracker.errors import InputError
-from path_tracker.path.cleaning import REVERSAL, Vertices
 from path_tracker.path.polyline import stations, turns
+from path_tracker.path.reversals import REVERSAL
+from path_tracker.path.vertices import Vertices
 
 NOT_A_LOOP = 'path.loop is set, but the end of the path does not lead back to its start'
 OVERLAP = 30  # vertices and turning radii by which a fit runs on into the next lap
@@ -46,7 +47,7 @@ def _entry(leg: Vertices, radius: float) -> int:
     if gaps.min() > radius or gaps.min() > 0.9 * abs(offsets[0]):
         return 0
     first = int(np.argmax(gaps <= gaps.min() + radius / 20))
-    return first + int(np.argmin(gaps[first:first + 3])) + 1
+    return first + int(np.argmin(gaps[first : first + 3])) + 1
 
 
 def _bridge(leg: Vertices, entry: int, radius: float) -> tuple[Vertices, int]:
@@ -67,7 +68,10 @@ def _bridge(leg: Vertices, entry: int, radius: float) -> tuple[Vertices, int]:
         if abs(chord) < 2.5 * usual and np.abs(bends).max() < abs(chord) / radius + 0.02:
             if abs(bends[0] - bends[1]) < 0.1 * abs(chord) / radius + 0.02:
                 return leg, target
-        elif np.abs(bends).max() < np.pi / 2 and 3 * abs(bends[0] - bends[1]) + abs(bends.sum()) < 0.6 * abs(chord) / radius:
+        elif (
+            np.abs(bends).max() < np.pi / 2
+            and 3 * abs(bends[0] - bends[1]) + abs(bends.sum()) < 0.6 * abs(chord) / radius
+        ):
             curve = CubicHermiteSpline([0, abs(chord)], points[[-1, target]], [leaving, joining])
             between = curve(np.linspace(0, abs(chord), min(int(abs(chord) / usual), 200) + 2)[1:-1])
             padded = leg[np.minimum(np.arange(len(leg) + len(between)), len(leg) - 1)]

@@ -44,10 +44,13 @@ def jaggedness(points: Points) -> tuple[Array, Array, Array]:
     curvature = 2 * (steps[1:] * steps[:-1].conj()).imag / (before * after * chord)
     area = (before * after)[1:-1]
     change = np.diff(curvature)
-    fourth = np.abs(np.diff(change)) * area / 70 ** 0.5
-    third = np.abs(change[1:]) * area / 20 ** 0.5
-    return (np.pad(fourth, 2, 'edge'), np.pad(third, 2, 'edge'),
-            np.pad((before + after) / 2, 1, 'edge'))
+    fourth = np.abs(np.diff(change)) * area / 70**0.5
+    third = np.abs(change[1:]) * area / 20**0.5
+    return (
+        np.pad(fourth, 2, 'edge'),
+        np.pad(third, 2, 'edge'),
+        np.pad((before + after) / 2, 1, 'edge'),
+    )
 
 
 def typical(values: Array, size: int = BLOCK) -> Array:
@@ -56,4 +59,4 @@ def typical(values: Array, size: int = BLOCK) -> Array:
     whole = len(values) // size * size
     blocks = np.vstack([values[:whole].reshape(-1, size), values[-size:]])
     middles = np.partition(blocks, size // 2, axis=1)[:, size // 2]
-    return np.repeat(middles, size)[:len(values)]
+    return np.repeat(middles, size)[: len(values)]

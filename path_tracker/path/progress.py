@@ -32,7 +32,7 @@ class Progress:
         """Distance to the goal; infinite on a loop."""
         if self.route.lap:
             return math.inf
-        return sum(leg.length for leg in self.route.legs[self.number:]) - self.station
+        return sum(leg.length for leg in self.route.legs[self.number :]) - self.station
 
     def follow(self, x: float, y: float) -> Place:
         place = self.leg.locate(x, y, self.station)
@@ -51,8 +51,13 @@ class _Candidate(NamedTuple):
     implied_reverse: bool  # the path gives no direction, and this reading starts it in reverse
 
 
-def join(route: Route, pose: tuple[float, float, float], reach: float, slack: float,
-         before: Progress | None) -> Progress | str:
+def join(
+    route: Route,
+    pose: tuple[float, float, float],
+    reach: float,
+    slack: float,
+    before: Progress | None,
+) -> Progress | str:
     """Return where to join a route, or the reason why not.
 
     Places within `slack` of the nearest are equally good. Of those it takes the earliest, unless
@@ -70,7 +75,9 @@ def join(route: Route, pose: tuple[float, float, float], reach: float, slack: fl
             first_gear = gear * (-1) ** number
             if first_gear == (route.gear or (1 if route.lap else first_gear)):
                 progress = Progress(route, number, gear, float(index) * leg.spacing)
-                candidates.append(_Candidate(progress, inner[index], not route.gear and first_gear < 0))
+                candidates.append(
+                    _Candidate(progress, inner[index], not route.gear and first_gear < 0)
+                )
     if nearest > reach:
         return f'the path is {nearest:.2f} m away, and path.max_join_distance is {reach:.2f} m'
     if not candidates:
@@ -79,6 +86,10 @@ def join(route: Route, pose: tuple[float, float, float], reach: float, slack: fl
         candidates = [each for each in candidates if not each.implied_reverse] or candidates
     best = min(each.gap for each in candidates)
     places = [each.progress for each in candidates if each.gap <= best + slack]
-    if before is None or route.lap or math.dist(before.route.path.xy[-1], route.path.xy[-1]) > slack:
+    if (
+        before is None
+        or route.lap
+        or math.dist(before.route.path.xy[-1], route.path.xy[-1]) > slack
+    ):
         return places[0]
     return min(places, key=lambda place: abs(place.remaining - before.remaining))

@@ -32,7 +32,9 @@ class Recording:
             self._write(self._farthest)  # it has turned back: keep the very tip of the cusp
         if self._gap(state) >= self._spacing:
             self._write(state)
-        elif self._gap(state) > max(self._spacing / 2, self._gap(self._farthest) if self._farthest else 0.0):
+        elif self._gap(state) > max(
+            self._spacing / 2, self._gap(self._farthest) if self._farthest else 0.0
+        ):
             self._farthest = state
 
     def close(self) -> None:

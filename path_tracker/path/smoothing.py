@@ -15,7 +15,9 @@ STEERING_NOISE = 0.003  # rad RMS that the path's roughness may leave in the ste
 SAMPLES_PER_WHEELBASE = 5
 
 
-def fit(points: Points, source: Array, jitter: float, vehicle: Vehicle) -> tuple[CubicSpline, Array, Array]:
+def fit(
+    points: Points, source: Array, jitter: float, vehicle: Vehicle
+) -> tuple[CubicSpline, Array, Array]:
     """Return a curve through or near the points, its knots, and each knot's value of `source`."""
     knots = stations(points)
     lengths = smoothing_lengths(points, jitter, vehicle)
@@ -41,13 +43,14 @@ def smoothing_lengths(points: Points, jitter: float, vehicle: Vehicle) -> Array:
     fourth, third, spacing = jaggedness(points)
     radius, usual = vehicle.turning_radius, typical(fourth) / MEDIAN_OF_NOISE
     # Far-apart samples of a clean curve look rough too. Merging jittery points spaces them out as well.
-    coarse = ((typical(spacing) > vehicle.wheelbase / 2 + 12 * jitter)
-              & (typical(fourth) < 0.8 * typical(third)) | (len(points) < 8))
+    coarse = (typical(spacing) > vehicle.wheelbase / 2 + 12 * jitter) & (
+        typical(fourth) < 0.8 * typical(third)
+    ) | (len(points) < 8)
     local = typical(fourth, 11) / MEDIAN_OF_NOISE * (spacing < vehicle.wheelbase)
     noise = np.where(coarse, 0.0, np.maximum(usual, local))
     # Lone jags, such as the steps of a shallow staircase, escape a median. They count when not even
     # steering from lock to lock could explain them, and count for more, as they are not white noise.
-    deviation = np.where(fourth > 0.17 * spacing ** 2 / radius + 4 * noise, 3 * fourth, noise)
+    deviation = np.where(fourth > 0.17 * spacing**2 / radius + 4 * noise, 3 * fourth, noise)
     calming = (0.24 * deviation * np.sqrt(spacing) * vehicle.wheelbase / STEERING_NOISE) ** 0.4
     # Smoothing also shifts a bend's entry. Keep that shift near the size of the noise.
     lengths: Array = np.minimum(np.minimum(calming, np.sqrt(30 * deviation * radius)), 0.8 * radius)
@@ -68,10 +71,11 @@ def _whittaker(points: Points, widths: Array) -> Points:
     bands[0] = 1.0
     for row, factor in enumerate(stencil):
         for band, other in enumerate(stencil[row:]):
-            bands[band, row:row + len(weight)] += factor * other * weight
+            bands[band, row : row + len(weight)] += factor * other * weight
     # Solving for the correction keeps large coordinates out of an ill-conditioned system.
     pull = np.convolve(weight * np.diff(points, 3), stencil)
-    shift = solveh_banded(bands, np.column_stack([pull.real, pull.imag]), lower=True,
-                          check_finite=False)
+    shift = solveh_banded(
+        bands, np.column_stack([pull.real, pull.imag]), lower=True, check_finite=False
+    )
     smooth: Points = points - (shift[:, 0] + 1j * shift[:, 1])
     return smooth

@@ -27,14 +27,22 @@ class Table(NamedTuple):
 def read_text(data: bytes, is_header: Callable[[list[str]], bool]) -> Table:
     """Read separated values. `is_header` says whether some cells name the position columns."""
     lines = [line.strip(' ') for line in data.decode('utf-8-sig', errors='replace').splitlines()]
-    numbers = [number for number, line in enumerate(lines, 1)
-               if line.strip(',;|\t"') and line.lstrip('"')[0] not in COMMENT]
+    numbers = [
+        number
+        for number, line in enumerate(lines, 1)
+        if line.strip(',;|\t"') and line.lstrip('"')[0] not in COMMENT
+    ]
     if len(numbers) > PREAMBLE:
         check_size(len(numbers) - PREAMBLE)
-    numeric = [number for number in numbers[:PREAMBLE]
-               if sum(bool(NUMBER.fullmatch(cell)) for cell in _cells(lines[number - 1])) >= 2]
+    numeric = [
+        number
+        for number in numbers[:PREAMBLE]
+        if sum(bool(NUMBER.fullmatch(cell)) for cell in _cells(lines[number - 1])) >= 2
+    ]
     if not numeric:
-        raise InputError('found no row with two numbers; it must be CSV or text in UTF-8, YAML or GPX')
+        raise InputError(
+            'found no row with two numbers; it must be CSV or text in UTF-8, YAML or GPX'
+        )
     separator = _separator(lines[numeric[-1] - 1])
     first = numeric[0]
     names: list[str] = []
@@ -43,14 +51,22 @@ def read_text(data: bytes, is_header: Callable[[list[str]], bool]) -> Table:
         if is_header(cells):
             names = cells
             # A row of units may come between, but a spoilt point may not be passed over.
-            first = next(each for each in numbers if each > number and re.search(r'\d', lines[each - 1]))
+            first = next(
+                each for each in numbers if each > number and re.search(r'\d', lines[each - 1])
+            )
             break
     else:
         before = next((number for number in reversed(numbers[:PREAMBLE]) if number < first), 0)
         cells = _split([lines[before - 1]], separator)[0] if before else []
-        if len([cell for cell in cells if cell.strip()]) > 1 and (separator != ' ' or len(cells) == len(_cells(lines[first - 1]))):
-            names, first = ([], before) if any(NUMBER.fullmatch(cell.strip()) for cell in cells) else (cells, first)
-    numbers = numbers[numbers.index(first):]
+        if len([cell for cell in cells if cell.strip()]) > 1 and (
+            separator != ' ' or len(cells) == len(_cells(lines[first - 1]))
+        ):
+            names, first = (
+                ([], before)
+                if any(NUMBER.fullmatch(cell.strip()) for cell in cells)
+                else (cells, first)
+            )
+    numbers = numbers[numbers.index(first) :]
     try:
         rows = _split([lines[number - 1] for number in numbers], separator)
     except csv.Error as error:
@@ -66,7 +82,12 @@ def _separator(line: str) -> str:
         if separator in line.strip():
             return separator
     words = line.split()
-    return ' ' if ',' not in line or (len(words) > 1 and all(map(NUMBER.fullmatch, words)) and not words[0].endswith(',')) else ','
+    return (
+        ' '
+        if ',' not in line
+        or (len(words) > 1 and all(map(NUMBER.fullmatch, words)) and not words[0].endswith(','))
+        else ','
+    )
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
@@ -85,8 +106,14 @@ def read_yaml(data: bytes) -> Table:
     except yaml.YAMLError as error:
         raise InputError(' '.join(str(error).split())) from None
     if isinstance(root, yaml.MappingNode):
-        root = next((value for key, value in root.value
-                     if str(key.value).lower() in ('waypoints', 'points', 'path')), None)
+        root = next(
+            (
+                value
+                for key, value in root.value
+                if str(key.value).lower() in ('waypoints', 'points', 'path')
+            ),
+            None,
+        )
     if not isinstance(root, yaml.SequenceNode):
         raise InputError('expected a list of points under `waypoints`')
     check_size(len(root.value))
@@ -123,5 +150,7 @@ def read_gpx(data: bytes) -> Table:
     try:
         parser.Parse(data, True)
     except expat.ExpatError as error:
-        raise InputError(f'line {error.lineno}: it is not valid GPX: {expat.ErrorString(error.code)}') from None
+        raise InputError(
+            f'line {error.lineno}: it is not valid GPX: {expat.ErrorString(error.code)}'
+        ) from None
     return next((table for table in tables.values() if table.rows), tables['trkpt'])

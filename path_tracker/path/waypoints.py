@@ -22,8 +22,13 @@ class Path:
     `speed` is an upper limit at each point. `notes` says what a file reader left out or assumed.
     """
 
-    def __init__(self, xy: ArrayLike, yaw: ArrayLike | None = None, speed: ArrayLike | None = None,
-                 notes: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        xy: ArrayLike,
+        yaw: ArrayLike | None = None,
+        speed: ArrayLike | None = None,
+        notes: Sequence[str] = (),
+    ) -> None:
         self.xy = _numbers('xy', xy)
         if self.xy.size == 0:
             self.xy = self.xy.reshape(0, 2)
@@ -59,7 +64,8 @@ class Path:
         for name, bad in problems:
             if bad.any():
                 raise InputError(
-                    f'the {name} of point {np.nonzero(bad)[0][0]} is NaN, infinite or out of range')
+                    f'the {name} of point {np.nonzero(bad)[0][0]} is NaN, infinite or out of range'
+                )
 
     def digest(self) -> str:
         """Return a short name that equal paths share."""

@@ -13,9 +13,15 @@ MOVING = 0.05  # m/s; errors count only above this speed
 SETTLED = math.radians(0.5)
 
 UNITS = {
-    'distance': 'm', 'time': 's', 'max_lateral_error': 'm', 'mean_lateral_error': 'm',
-    'rms_lateral_error': 'm', 'heading_settling_time': 's', 'rms_steering_rate': 'rad/s',
-    'peak_lateral_acceleration': 'm/s²', 'stop_error': 'm',
+    'distance': 'm',
+    'time': 's',
+    'max_lateral_error': 'm',
+    'mean_lateral_error': 'm',
+    'rms_lateral_error': 'm',
+    'heading_settling_time': 's',
+    'rms_steering_rate': 'rad/s',
+    'peak_lateral_acceleration': 'm/s²',
+    'stop_error': 'm',
 }
 
 
@@ -30,11 +36,13 @@ def measure(run: Run) -> dict[str, float | None]:
         'time': float(log.time[-1]),
         'max_lateral_error': float(error.max()),
         'mean_lateral_error': float(error.mean()),
-        'rms_lateral_error': float(np.sqrt(np.mean(error ** 2))),
+        'rms_lateral_error': float(np.sqrt(np.mean(error**2))),
         'heading_settling_time': settling_time(log),
-        'rms_steering_rate': float(np.sqrt(np.mean(rate ** 2))),
+        'rms_steering_rate': float(np.sqrt(np.mean(rate**2))),
         'peak_lateral_acceleration': float(np.abs(log.lateral_acceleration).max()),
-        'stop_error': None if run.route.lap else math.hypot(log.x[-1] - goal.x[-1], log.y[-1] - goal.y[-1]),
+        'stop_error': None
+        if run.route.lap
+        else math.hypot(log.x[-1] - goal.x[-1], log.y[-1] - goal.y[-1]),
     }
 
 
@@ -42,6 +50,9 @@ def settling_time(log: Sample) -> float:
     """Return the longest time from the end of a bend until the course stays within half a degree."""
     straight = np.abs(log.curvature) <= 0.05 * np.abs(log.curvature).max() + 1e-6
     unsettled = (np.abs(log.course_error) > SETTLED) & (np.abs(log.speed) > MOVING)
-    times = [log.time[first:end][unsettled[first:end]].max(initial=log.time[first]) - log.time[first]
-             for first, end in runs(straight) if first > 0]
+    times = [
+        log.time[first:end][unsettled[first:end]].max(initial=log.time[first]) - log.time[first]
+        for first, end in runs(straight)
+        if first > 0
+    ]
     return float(max(times, default=0.0))

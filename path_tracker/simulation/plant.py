@@ -19,7 +19,9 @@ STEP = 0.004  # s
 class Plant:
     """Like a real base, it holds its last command for ever."""
 
-    def __init__(self, settings: Settings, x: float = 0.0, y: float = 0.0, yaw: float = 0.0) -> None:
+    def __init__(
+        self, settings: Settings, x: float = 0.0, y: float = 0.0, yaw: float = 0.0
+    ) -> None:
         self.time = 0.0
         self._random = random.Random(int(settings.simulator.seed))
         self.configure(settings)
@@ -27,18 +29,20 @@ class Plant:
 
     def configure(self, settings: Settings) -> None:
         self.settings, own, wheelbase = settings, settings.simulator, settings.vehicle.wheelbase
-        unladen = own.mass or 80 * wheelbase ** 3
+        unladen = own.mass or 80 * wheelbase**3
         self._mass = mass = unladen + own.payload
         self._laden = mass / unladen
         self._behind = wheelbase * (0.55 * unladen + 0.25 * own.payload) / mass
         self._height = wheelbase * (0.18 * unladen + 0.3 * own.payload) / mass
-        self._inertia = 0.21 * mass * wheelbase ** 2
+        self._inertia = 0.21 * mass * wheelbase**2
         # Stiffness grows more slowly than load does, here as its power 0.7.
         self._front = own.tyre_stiffness * own.front_stiffness * (0.55 * unladen * GRAVITY) ** 0.3
         self._rear = own.tyre_stiffness * own.rear_stiffness * (0.45 * unladen * GRAVITY) ** 0.3
         # Below this speed the tyres act as dampers, which keeps the explicit step stable.
-        self._creep = 1.2 * STEP * GRAVITY * own.tyre_stiffness * max(own.front_stiffness, own.rear_stiffness)
-        self._wind = 0.6 * 0.5 * wheelbase ** 2 * own.crosswind * abs(own.crosswind)
+        self._creep = (
+            1.2 * STEP * GRAVITY * own.tyre_stiffness * max(own.front_stiffness, own.rear_stiffness)
+        )
+        self._wind = 0.6 * 0.5 * wheelbase**2 * own.crosswind * abs(own.crosswind)
 
     def reset(self, x: float, y: float, yaw: float) -> None:
         """Put the rear axle there, at rest, with no command."""
@@ -59,30 +63,50 @@ class Plant:
         self._drive.append((self.time, speed if abs(speed) >= own.dead_band else 0.0))
 
     def press(self, pedals: PedalCommand) -> None:
-        lock = self.settings.vehicle.max_steering_angle * (-1 if self.settings.pedals.invert_steering else 1)
+        lock = self.settings.vehicle.max_steering_angle * (
+            -1 if self.settings.pedals.invert_steering else 1
+        )
         self._steering.append((self.time, lock * clamp(pedals.steering, -1.0, 1.0)))
         self._drive.append((self.time, pedals))
 
     def sense(self) -> State:
         own, noise = self.settings.simulator, self._random.gauss
-        return State(self.time, self.x + noise(0, own.position_noise), self.y + noise(0, own.position_noise),
-                     math.remainder(self.yaw + noise(0, own.yaw_noise), math.tau),
-                     self.speed + noise(0, 2 * own.position_noise), self.yaw_rate + noise(0, 2 * own.yaw_noise))
+        return State(
+            self.time,
+            self.x + noise(0, own.position_noise),
+            self.y + noise(0, own.position_noise),
+            math.remainder(self.yaw + noise(0, own.yaw_noise), math.tau),
+            self.speed + noise(0, 2 * own.position_noise),
+            self.yaw_rate + noise(0, 2 * own.yaw_noise),
+        )
 
     def advance(self, duration: float) -> None:
         steps = max(math.ceil(duration / STEP - 1e-9), 1)
-        dt, own, rate = duration / steps, self.settings.simulator, self.settings.vehicle.steering_rate
+        dt, own, rate = (
+            duration / steps,
+            self.settings.simulator,
+            self.settings.vehicle.steering_rate,
+        )
         for _ in range(steps):
             middle = self.time + dt / 2
-            for queue, delay in ((self._steering, own.steering_delay), (self._drive, own.speed_delay)):
+            for queue, delay in (
+                (self._steering, own.steering_delay),
+                (self._drive, own.speed_delay),
+            ):
                 while len(queue) > 1 and queue[1][0] + delay <= middle:
                     queue.popleft()
-            self.servo += dt * clamp((self._steering[0][1] - self.servo) / (own.steering_time_constant + dt / 2), -rate, rate)
+            self.servo += dt * clamp(
+                (self._steering[0][1] - self.servo) / (own.steering_time_constant + dt / 2),
+                -rate,
+                rate,
+            )
             drive = self._drive[0][1]
             if isinstance(drive, PedalCommand):
                 acceleration = self._pedal_acceleration(drive, dt)
             else:
-                acceleration = (own.speed_gain * drive - self.speed) / (own.speed_time_constant + dt / 2)
+                acceleration = (own.speed_gain * drive - self.speed) / (
+                    own.speed_time_constant + dt / 2
+                )
             self._move(clamp(acceleration, -own.friction * GRAVITY, own.friction * GRAVITY), dt)
             self.time += dt
 
@@ -90,28 +114,45 @@ class Plant:
         own = self.settings.simulator
         thrust = pedals.throttle * own.full_throttle * (-1 if pedals.reverse else 1)
         self._engine += (thrust - self._engine) * dt / (own.speed_time_constant + dt)
-        drag = 0.05 * self.settings.vehicle.wheelbase ** 2 * self.speed * abs(self.speed) / self._mass
+        drag = 0.05 * self.settings.vehicle.wheelbase**2 * self.speed * abs(self.speed) / self._mass
         free = self._engine / self._laden - drag - GRAVITY * math.sin(own.grade)
         holding = pedals.brake * own.full_brake / self._laden + 0.012 * GRAVITY
-        return free - clamp(free + self.speed / dt, -holding, holding)  # friction can stop it, not reverse it
+        return free - clamp(
+            free + self.speed / dt, -holding, holding
+        )  # friction can stop it, not reverse it
 
     def _move(self, acceleration: float, dt: float) -> None:
         own, wheelbase, mass = self.settings.simulator, self.settings.vehicle.wheelbase, self._mass
         speed, sway, yaw_rate, behind = self.speed, self.sway, self.yaw_rate, self._behind
         wheel = own.steering_gain * self.servo + own.steering_offset
         cos, sin = math.cos(wheel), math.sin(wheel)
-        front_load = mass * clamp((GRAVITY * behind - acceleration * self._height) / wheelbase, 0.5, GRAVITY - 0.5)
+        front_load = mass * clamp(
+            (GRAVITY * behind - acceleration * self._height) / wheelbase, 0.5, GRAVITY - 0.5
+        )
         rear_load = mass * GRAVITY - front_load
         front_sway = sway + wheelbase * yaw_rate
-        front_slip = math.atan2(speed * sin - front_sway * cos, max(abs(speed * cos + front_sway * sin), self._creep))
+        front_slip = math.atan2(
+            speed * sin - front_sway * cos, max(abs(speed * cos + front_sway * sin), self._creep)
+        )
         rear_slip = math.atan2(-sway, max(abs(speed), self._creep))
-        front = cos * own.friction * front_load * math.tanh(self._front * front_slip / (own.friction * front_load ** 0.3))
-        rear = own.friction * rear_load * math.tanh(self._rear * rear_slip / (own.friction * rear_load ** 0.3))
+        front = (
+            cos
+            * own.friction
+            * front_load
+            * math.tanh(self._front * front_slip / (own.friction * front_load**0.3))
+        )
+        rear = (
+            own.friction
+            * rear_load
+            * math.tanh(self._rear * rear_slip / (own.friction * rear_load**0.3))
+        )
 
         rolling = min(abs(speed) / self._creep, 1.0)  # parked tyres hold against wind and slope
         wind = rolling * self._wind
         lateral = (front + rear + wind) / mass + rolling * GRAVITY * math.sin(own.banking)
-        spin = ((wheelbase - behind) * front - behind * rear + 0.1 * wheelbase * wind) / self._inertia
+        spin = (
+            (wheelbase - behind) * front - behind * rear + 0.1 * wheelbase * wind
+        ) / self._inertia
         self.speed += dt * acceleration
         self.sway += dt * (lateral - speed * yaw_rate - behind * spin)
         self.yaw_rate += dt * spin

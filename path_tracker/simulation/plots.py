@@ -12,7 +12,9 @@ from path_tracker.path.route import Route
 from path_tracker.simulation.run import Run
 
 
-def _layout(title: str, route: Route, labels: list[str], across: str) -> tuple[Figure, Axes, list[Axes]]:
+def _layout(
+    title: str, route: Route, labels: list[str], across: str
+) -> tuple[Figure, Axes, list[Axes]]:
     """Return a figure with the path on its left, and charts on its right."""
     figure = Figure(figsize=(12, 6), constrained_layout=True)
     figure.suptitle(title.replace('$', r'\$'))
@@ -30,7 +32,8 @@ def _layout(title: str, route: Route, labels: list[str], across: str) -> tuple[F
 def plot_runs(title: str, runs: Mapping[str, Run]) -> Figure:
     route = next(iter(runs.values())).route
     figure, view, (error, speed, steering) = _layout(
-        title, route, ['lateral error (m)', 'speed (m/s)', 'steering (rad)'], 'distance (m)')
+        title, route, ['lateral error (m)', 'speed (m/s)', 'steering (rad)'], 'distance (m)'
+    )
     for name, run in runs.items():
         log = run.log
         view.plot(log.x, log.y, linewidth=1, label=name)
@@ -42,19 +45,28 @@ def plot_runs(title: str, runs: Mapping[str, Run]) -> Figure:
 
 
 def plot_route(title: str, route: Route, tightest: float) -> Figure:
-    figure, view, (curvature, speed) = _layout(title, route, ['curvature (1/m)', 'speed limit (m/s)'], 'distance (m)')
+    figure, view, (curvature, speed) = _layout(
+        title, route, ['curvature (1/m)', 'speed limit (m/s)'], 'distance (m)'
+    )
     start = 0.0
     for number, (leg, limits) in enumerate(zip(route.legs, route.limits, strict=True)):
         driven = leg.stations <= (route.wrap if route.lap else np.inf)
         backwards = route.likely_gear * (-1) ** number < 0
         style = f'C{int(backwards)}'
-        view.plot(leg.x[driven], leg.y[driven], style, linewidth=1,
-                  label=('reverse' if backwards else 'forwards') if number < 2 else None)
+        view.plot(
+            leg.x[driven],
+            leg.y[driven],
+            style,
+            linewidth=1,
+            label=('reverse' if backwards else 'forwards') if number < 2 else None,
+        )
         curvature.plot(start + leg.stations[driven], leg.curvature[driven], style, linewidth=1)
         speed.plot(start + leg.stations[driven], limits[int(backwards)][driven], style, linewidth=1)
         start += leg.length
     if route.tight:
-        spots = np.array([route.legs[leg].pose_at((first + last) / 2) for leg, first, last in route.tight])
+        spots = np.array(
+            [route.legs[leg].pose_at((first + last) / 2) for leg, first, last in route.tight]
+        )
         view.plot(spots[:, 0], spots[:, 1], 'rx', label='too tight')
     for sign in (-1, 1):
         curvature.axhline(sign * tightest, color='r', linestyle=':')

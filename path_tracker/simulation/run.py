@@ -90,12 +90,31 @@ class Simulation:
         error = course_error = curvature = 0.0
         if progress:
             _, error, heading, curvature = progress.leg.locate(plant.x, plant.y, progress.station)
-            course_error = math.remainder(plant.course - heading + (progress.gear < 0) * math.pi, math.tau)
-            self.distance += (abs(plant.speed) * math.cos(course_error) / plant.settings.simulator.rate
-                              / max(1 - curvature * error, 0.5))
-        self._samples.append(Sample(
-            plant.time, plant.x, plant.y, plant.speed, plant.servo, plant.lateral_acceleration, error,
-            course_error, curvature, self.distance, command.speed, command.steering_angle))
+            course_error = math.remainder(
+                plant.course - heading + (progress.gear < 0) * math.pi, math.tau
+            )
+            self.distance += (
+                abs(plant.speed)
+                * math.cos(course_error)
+                / plant.settings.simulator.rate
+                / max(1 - curvature * error, 0.5)
+            )
+        self._samples.append(
+            Sample(
+                plant.time,
+                plant.x,
+                plant.y,
+                plant.speed,
+                plant.servo,
+                plant.lateral_acceleration,
+                error,
+                course_error,
+                curvature,
+                self.distance,
+                command.speed,
+                command.steering_angle,
+            )
+        )
 
     def run(self, laps: float = 1.0, show: Callable[[float], None] | None = None) -> Run:
         """Drive to the goal, or round a loop. `show` is told the share done, once a simulated second."""
@@ -104,9 +123,13 @@ class Simulation:
         reason = ''
         while not reason:
             command = self.step()
-            if self.distance >= length if self.route.lap else command.status is Status.ARRIVED and abs(plant.speed) < 0.005:
+            if (
+                self.distance >= length
+                if self.route.lap
+                else command.status is Status.ARRIVED and abs(plant.speed) < 0.005
+            ):
                 break
-            if command.status is Status.TRACKING or abs(plant.speed) > 0.05 and command.speed:
+            if command.status is Status.TRACKING or (abs(plant.speed) > 0.05 and command.speed):
                 active = plant.time
             if plant.time > active + GIVE_UP + 5 * plant.settings.simulator.speed_time_constant:
                 reason = command.reason or 'the vehicle does not come to rest'

@@ -14,7 +14,7 @@ from path_tracker.schema import AUTO, number, option
 @dataclass(frozen=True)
 class Simulator:
     rate: float = number(50.0, 5, 1000, 'Hz', 'Odometry rate.')
-    seed: float = number(0.0, 0, 2 ** 31, '', 'Seeds the sensor noise.', live=False)
+    seed: float = number(0.0, 0, 2**31, '', 'Seeds the sensor noise.', live=False)
     position_noise: float = number(0.005, 0, 1, 'm', 'Standard deviation.')
     yaw_noise: float = number(0.002, 0, 0.2, 'rad', 'Standard deviation.')
     steering_delay: float = number(0.08, 0, 1, 's', 'Steering dead time.')
@@ -37,7 +37,9 @@ class Simulator:
     full_throttle: float = number(3.5, 0.1, 50, 'm/s²', 'Unladen acceleration at full throttle.')
     full_brake: float = number(7.5, 0.1, 50, 'm/s²', 'Unladen deceleration at full brake.')
     publish_clock: bool = option(False, 'In ROS, publish /clock.', live=False)
-    start_on_path: bool = option(False, 'In ROS, wait for a path and start at its beginning.', live=False)
+    start_on_path: bool = option(
+        False, 'In ROS, wait for a path and start at its beginning.', live=False
+    )
     frame_id: str = option('map', "In ROS, the odometry's frame.")
     child_frame_id: str = option('base_link', "In ROS, the rear axle's frame.")
 

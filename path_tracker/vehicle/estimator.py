@@ -40,12 +40,14 @@ class Estimator:
     def estimates(self) -> Estimates:
         values, covariance = self.filter.calibration()
         pairs = zip(values.tolist(), np.sqrt(np.abs(covariance.diagonal())).tolist(), strict=True)
-        return {f'vehicle.{name}': pair for name, pair in zip(Calibration._fields, pairs, strict=True)}
+        return {
+            f'vehicle.{name}': pair for name, pair in zip(Calibration._fields, pairs, strict=True)
+        }
 
     def adopt(self, estimates: Estimates) -> None:
         """Start from what another estimator has learned."""
         values, deviations = np.array(list(estimates.values())).T
-        self.filter.set_calibration(values, np.diag(deviations ** 2))
+        self.filter.set_calibration(values, np.diag(deviations**2))
         self.learning.keep()
 
     def configure(self, parameters: Parameters) -> None:
@@ -58,7 +60,8 @@ class Estimator:
             starts, deviations = priors.start(parameters.vehicle)
             self.filter.set_calibration(
                 np.where(changed, starts, values),
-                covariance * np.outer(~changed, ~changed) + np.diag(changed * deviations ** 2))
+                covariance * np.outer(~changed, ~changed) + np.diag(changed * deviations**2),
+            )
         if changed.any() or not parameters.learning.enabled:
             self.learning.keep()
 
@@ -101,11 +104,29 @@ class Estimator:
             self.learning.pause(state.time + 1.0)
             self.learning.commanded = False
         self.filter.forget(
-            Motion(state.x, state.y, state.yaw, speed, math.tan(servo) / wheelbase, 0.0, servo, 0.0, 0.0,
-                   0.0 if self.learning.commanded else speed - self.drive.latest),
-            {**self._pose_variances(), SPEED: 0.01 + (0.05 * speed) ** 2, CURVATURE: (0.05 / wheelbase) ** 2,
-             SLIP: 1e-4, kalman.SERVO: 1e-4, kalman.PUSH: 0.05, kalman.STEERING_ERROR: 1e-7,
-             kalman.SPEED_ERROR: 1e-4 + speed * speed})
+            Motion(
+                state.x,
+                state.y,
+                state.yaw,
+                speed,
+                math.tan(servo) / wheelbase,
+                0.0,
+                servo,
+                0.0,
+                0.0,
+                0.0 if self.learning.commanded else speed - self.drive.latest,
+            ),
+            {
+                **self._pose_variances(),
+                SPEED: 0.01 + (0.05 * speed) ** 2,
+                CURVATURE: (0.05 / wheelbase) ** 2,
+                SLIP: 1e-4,
+                kalman.SERVO: 1e-4,
+                kalman.PUSH: 0.05,
+                kalman.STEERING_ERROR: 1e-7,
+                kalman.SPEED_ERROR: 1e-4 + speed * speed,
+            },
+        )
 
     def _pose_variances(self) -> dict[int, float]:
         return {ALONG: self.along.variance, ACROSS: self.across.variance, YAW: self.yaw.variance}
@@ -120,8 +141,15 @@ class Estimator:
             steering_doubt, speed_doubt = max(steering_doubt, 3e4), max(speed_doubt, 1e3)
         steps = math.ceil(dt / LONGEST_STEP)
         for step in range(steps):
-            self.filter.predict(self.time + step * dt / steps, dt / steps, self.steering, self.drive,
-                                steering_doubt, speed_doubt, self.parameters.learning.enabled)
+            self.filter.predict(
+                self.time + step * dt / steps,
+                dt / steps,
+                self.steering,
+                self.drive,
+                steering_doubt,
+                speed_doubt,
+                self.parameters.learning.enabled,
+            )
 
     def _correct(self, state: State, dt: float) -> None:
         kalman_filter, motion, twist = self.filter, self.filter.motion, self.twist
@@ -130,9 +158,11 @@ class Estimator:
         along, across = dx * cos + dy * sin, dy * cos - dx * sin
         yaw = math.remainder(state.yaw - motion.yaw, math.tau)
         share = dt / (0.25 + dt)
-        if (self.along.add(along, kalman_filter.variance(ALONG), share)
-                + self.across.add(across, kalman_filter.variance(ACROSS), share)
-                + self.yaw.add(yaw, kalman_filter.variance(YAW), share)) > OUTLIER:
+        if (
+            self.along.add(along, kalman_filter.variance(ALONG), share)
+            + self.across.add(across, kalman_filter.variance(ACROSS), share)
+            + self.yaw.add(yaw, kalman_filter.variance(YAW), share)
+        ) > OUTLIER:
             self._take_outlier(state, dt > 0.25)
             return
         if self._outliers:
@@ -146,7 +176,9 @@ class Estimator:
             variances[SPEED] = (0.03 + 0.03 * abs(motion.speed) + 3 * abs(twist.speed.gap)) ** 2
         if twist.yaw_rate.trusted and state.yaw_rate is not None and abs(motion.speed) > 0.2:
             innovation[CURVATURE] = state.yaw_rate / motion.speed - motion.curvature
-            variances[CURVATURE] = ((0.007 + abs(twist.yaw_rate.gap)) / motion.speed) ** 2 + (0.03 * motion.curvature) ** 2
+            variances[CURVATURE] = ((0.007 + abs(twist.yaw_rate.gap)) / motion.speed) ** 2 + (
+                0.03 * motion.curvature
+            ) ** 2
         lessons = self.learning.lessons(self.parameters, self.steering.latest, state.time, dt)
         if lessons & kalman.STEERING and max(self.across.surprise, self.yaw.surprise) > 10:
             kalman_filter.reopen_timing(dt)
@@ -156,7 +188,9 @@ class Estimator:
         self.yaw.residual -= change[YAW]
         if not self.parameters.learning.enabled:
             share = dt / (dt + 0.25 + 100 * kalman_filter.timing_doubt() ** 2)
-        self._mean_steering_error += share * (clamp(motion.steering_error, -0.1, 0.1) - self._mean_steering_error)
+        self._mean_steering_error += share * (
+            clamp(motion.steering_error, -0.1, 0.1) - self._mean_steering_error
+        )
 
     def _take_outlier(self, state: State, after_gap: bool) -> None:
         """Ignore a lone outlier. Follow a lasting jump, in a way that teaches nothing."""
@@ -165,13 +199,26 @@ class Estimator:
             return
         first, motion, variances = self._outliers[0], self.filter.motion, self._pose_variances()
         span = state.time - first.time
-        if span and state.time < self._jumped_at + max(0.5, 3 * span):  # jump after jump: the motion is wrong
-            travel = (state.x - first.x) * math.cos(state.yaw) + (state.y - first.y) * math.sin(state.yaw)
+        if span and state.time < self._jumped_at + max(
+            0.5, 3 * span
+        ):  # jump after jump: the motion is wrong
+            travel = (state.x - first.x) * math.cos(state.yaw) + (state.y - first.y) * math.sin(
+                state.yaw
+            )
             speed = clamp(travel / span, -FASTEST, FASTEST)
-            motion = motion._replace(speed=speed, speed_error=speed - self.drive.latest, slip=0.0, steering_error=0.0)
-            doubt = 2 * self.along.variance / span ** 2
-            variances.update({SPEED: doubt, kalman.SPEED_ERROR: doubt + 0.1, SLIP: 0.05 ** 2, kalman.STEERING_ERROR: 0.1 ** 2,
-                              CURVATURE: (0.2 / self.model.vehicle.wheelbase) ** 2})
+            motion = motion._replace(
+                speed=speed, speed_error=speed - self.drive.latest, slip=0.0, steering_error=0.0
+            )
+            doubt = 2 * self.along.variance / span**2
+            variances.update(
+                {
+                    SPEED: doubt,
+                    kalman.SPEED_ERROR: doubt + 0.1,
+                    SLIP: 0.05**2,
+                    kalman.STEERING_ERROR: 0.1**2,
+                    CURVATURE: (0.2 / self.model.vehicle.wheelbase) ** 2,
+                }
+            )
             self.twist.speed.trusted = self.twist.yaw_rate.trusted = False
         self.filter.forget(motion._replace(x=state.x, y=state.y, yaw=state.yaw), variances)
         self.along.residual = self.across.residual = self.yaw.residual = 0.0
@@ -199,7 +246,9 @@ class Estimator:
         span = clamp(now - self.time, 0.0, LONGEST_GAP) + calibration.speed_delay + 1e-4
         if not self.learning.commanded:
             return speed * span, speed
-        target = calibration.speed_gain * self.drive.over(self.time - calibration.speed_delay, span)[0]
+        target = (
+            calibration.speed_gain * self.drive.over(self.time - calibration.speed_delay, span)[0]
+        )
         gained = (speed - target) * math.expm1(-span / calibration.speed_time_constant)
         return target * span - calibration.speed_time_constant * gained, speed + gained
 

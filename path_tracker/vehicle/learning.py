@@ -42,8 +42,11 @@ class Learning:
         # No plausible calibration explains this much: it is an override, a hold or a push.
         calibration = self._filter.model.calibration
         deaf = calibration.steering_gain < 0.55 and calibration.steering_time_constant > 1.0
-        if (abs(motion.steering_error) > FOREIGN_STEERING or abs(motion.speed_error) > 0.2 + 0.15 * speed
-                or (deaf and parameters.learning.enabled)):
+        if (
+            abs(motion.steering_error) > FOREIGN_STEERING
+            or abs(motion.speed_error) > 0.2 + 0.15 * speed
+            or (deaf and parameters.learning.enabled)
+        ):
             if self.commanded:
                 self.undo()
             self.commanded, self._paused_until = False, time + 1.0
@@ -52,7 +55,12 @@ class Learning:
         share = dt / (1.0 + dt)
         self._mean_steering += share * (steering - self._mean_steering)
         self._mean_speed += share * (motion.speed - self._mean_speed)
-        if not parameters.learning.enabled or time < self._paused_until or time > self.driven_at + 1.0 or speed < 0.1:
+        if (
+            not parameters.learning.enabled
+            or time < self._paused_until
+            or time > self.driven_at + 1.0
+            or speed < 0.1
+        ):
             return 0
         if time > self._saved_at + UNDO:
             self._saved, self._saved_at = [self._saved[1], self._filter.calibration()], time
@@ -62,8 +70,10 @@ class Learning:
         weight = 1 + speed * speed / (10 * wheelbase)
         # While the timing is unknown, a little steering already says much.
         swing = INFORMATIVE_SWING * (0.3 if self._filter.timing_doubt() > 0.05 else 1.0)
-        return (kalman.ROLLING
-                | kalman.STEERING * (abs(steering - self._mean_steering) * weight > swing)
-                | kalman.CORNERING * (abs(motion.curvature) * wheelbase * weight > INFORMATIVE_ANGLE)
-                | kalman.DRIVING * (parameters.output.type != 'pedals')  # their loop has a gain of one
-                | kalman.ACCELERATING * (abs(motion.speed - self._mean_speed) > 0.1))
+        return (
+            kalman.ROLLING
+            | kalman.STEERING * (abs(steering - self._mean_steering) * weight > swing)
+            | kalman.CORNERING * (abs(motion.curvature) * wheelbase * weight > INFORMATIVE_ANGLE)
+            | kalman.DRIVING * (parameters.output.type != 'pedals')  # their loop has a gain of one
+            | kalman.ACCELERATING * (abs(motion.speed - self._mean_speed) > 0.1)
+        )

@@ -63,8 +63,14 @@ class Model:
         self.vehicle = vehicle
         self.calibration = calibration
 
-    def advance(self, motion: Motion, steering: float, drive: float, dt: float,
-                terms: list[float] | None = None) -> Motion:
+    def advance(
+        self,
+        motion: Motion,
+        steering: float,
+        drive: float,
+        dt: float,
+        terms: list[float] | None = None,
+    ) -> Motion:
         """Return the motion after `dt`, given the mean commands that reach the actuators meanwhile.
 
         The tyre equations are stiff at low speed, so they take an implicit step. `terms` receives
@@ -72,7 +78,7 @@ class Model:
         """
         x, y, yaw, speed, curvature, slip, servo, push, steering_error, speed_error = motion
         (_, lag, offset, gain, understeer, rear_slip, transfer, saturation, inertia, heading_offset,
-         _, speed_lag, speed_gain) = self.calibration
+         _, speed_lag, speed_gain) = self.calibration  # fmt: skip
         vehicle = self.vehicle
         wheelbase = vehicle.wheelbase
 
@@ -120,27 +126,44 @@ class Model:
                       mass, spin, sway, front, rear, front_scale, rear_scale, load / softness,
                       acceleration * softness, rear_force + spin * bent, rear_force, bent,
                       front_c / determinant, -rear_c / determinant,
-                      -front_b / determinant, rear_b / determinant)
-        return Motion(x + travel * math.cos(course), y + travel * math.sin(course), yaw + turned,
-                      speed, clamp(curvature + bent, -15 / wheelbase, 15 / wheelbase),
-                      clamp(slip + slid, -1.0, 1.0), servo, push, steering_error, speed_error)
+                      -front_b / determinant, rear_b / determinant)  # fmt: skip
+        return Motion(
+            x + travel * math.cos(course),
+            y + travel * math.sin(course),
+            yaw + turned,
+            speed,
+            clamp(curvature + bent, -15 / wheelbase, 15 / wheelbase),
+            clamp(slip + slid, -1.0, 1.0),
+            servo,
+            push,
+            steering_error,
+            speed_error,
+        )
 
-    def steady(self, curvature: Values, speed_squared: Values, acceleration: Values, push: float,
-               gear: int) -> tuple[Values, Values]:
+    def steady(
+        self, curvature: Values, speed_squared: Values, acceleration: Values, push: float, gear: int
+    ) -> tuple[Values, Values]:
         """Return the slip and the tangent of the wheel angle that hold a curvature."""
         calibration = self.calibration
         lateral = speed_squared * curvature
-        force = (lateral - push) * (lateral * lateral * (gear * calibration.tyre_saturation / GRAVITY ** 2) + gear)
+        force = (lateral - push) * (
+            lateral * lateral * (gear * calibration.tyre_saturation / GRAVITY**2) + gear
+        )
         shifted = force * acceleration
         rear, front = calibration.rear_slip, calibration.rear_slip + calibration.understeer
         slip = shifted * (rear * calibration.load_transfer) - force * rear
-        tangent = (curvature * self.vehicle.wheelbase + force * calibration.understeer
-                   + shifted * ((front + rear) * calibration.load_transfer))
+        tangent = (
+            curvature * self.vehicle.wheelbase
+            + force * calibration.understeer
+            + shifted * ((front + rear) * calibration.load_transfer)
+        )
         return slip, tangent
 
     def command_for(self, wheel_angle: float, steering_error: float) -> float:
         calibration = self.calibration
-        return (wheel_angle - calibration.steering_offset - steering_error) / calibration.steering_gain
+        return (
+            wheel_angle - calibration.steering_offset - steering_error
+        ) / calibration.steering_gain
 
     def steering_length(self, speed: float) -> float:
         """Return the wheel angle needed per unit of curvature: the wheelbase, plus understeer."""
@@ -159,10 +182,17 @@ class Model:
         rear = 1 / calibration.rear_slip
         spin = 1 / (pace * calibration.inertia_ratio * wheelbase)
         share = self.vehicle.centre_of_mass * (1 - 1 / calibration.inertia_ratio) / pace
-        return np.array([
-            [0, pace, 0, pace, 0],
-            [0, 0, speed, 0, 0],
-            [0, 0, -wheelbase * front * spin, (rear - front) * spin, front * spin],
-            [0, 0, -wheelbase * front * share - gear * pace, (rear - front) * share - rear / pace,
-             front * share],
-        ])
+        return np.array(
+            [
+                [0, pace, 0, pace, 0],
+                [0, 0, speed, 0, 0],
+                [0, 0, -wheelbase * front * spin, (rear - front) * spin, front * spin],
+                [
+                    0,
+                    0,
+                    -wheelbase * front * share - gear * pace,
+                    (rear - front) * share - rear / pace,
+                    front * share,
+                ],
+            ]
+        )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 from path_tracker.messages import NO_ODOMETRY, State
 from path_tracker.numerics import clamp
@@ -24,28 +23,45 @@ class Monitor:
         self._trouble = ''
         self._was_moving = False
 
-    def screen(self, state: State, now: float, parameters: Parameters, moving: bool) -> State | None:
+    def screen(
+        self, state: State, now: float, parameters: Parameters, moving: bool
+    ) -> State | None:
         """Return the reading, less any part that is unusable, or None if it is no news."""
         last, self.heard = self._last, True
         if not (math.isfinite(state.time + state.yaw) and abs(state.x) + abs(state.y) < 1e12):
             self._trouble = 'odometry is not finite'
-        elif (state.position_std or 0.0) > (limit := parameters.odometry.max_position_std or parameters.max_error):
-            self._trouble = f'the position is more uncertain than odometry.max_position_std, {limit:.2f} m'
+        elif (state.position_std or 0.0) > (
+            limit := parameters.odometry.max_position_std or parameters.max_error
+        ):
+            self._trouble = (
+                f'the position is more uncertain than odometry.max_position_std, {limit:.2f} m'
+            )
         elif now - state.time > self.timeout(parameters):
             self._trouble = 'odometry is stale'
+        elif state.time > now + 0.5:
+            self._trouble = 'odometry is stamped in the future'
         elif last is not None and state.time < last.time + 1e-5:
             self._trouble = 'odometry is frozen: its time does not advance'
-        elif (last is not None and state.x == last.x and state.y == last.y and state.yaw == last.yaw
-              and (abs(state.speed or 0.0) > 0.1 or (self._was_moving and not last.speed))):
+        elif (
+            last is not None
+            and state.x == last.x
+            and state.y == last.y
+            and state.yaw == last.yaw
+            and (abs(state.speed or 0.0) > 0.1 or (self._was_moving and not last.speed))
+        ):
             self._trouble = 'odometry is frozen: its pose does not change'
         else:
             if last is not None and state.time - last.time < 0.5:
                 self._count = min(self._count + 1, 20)
                 self.period += (state.time - last.time - self.period) / self._count
-            if not abs(state.speed or 0.0) + abs(state.yaw_rate or 0.0) < 1e3:
-                state = replace(state, speed=None, yaw_rate=None)
-            # A copy, because callers may fill one State again and again.
-            self._last = state = State(state.time, state.x, state.y, state.yaw, state.speed, state.yaw_rate)
+            # A copy in plain floats, because callers may fill one State again and again.
+            twist = (
+                None if each is None or not abs(each) < 1e3 else float(each)
+                for each in (state.speed, state.yaw_rate)
+            )
+            self._last = state = State(
+                float(state.time), float(state.x), float(state.y), float(state.yaw), *twist
+            )
             self._trouble, self._was_moving = '', moving
             return state
         return None

@@ -73,11 +73,21 @@ class TwistCheck:
         if state.speed is not None and last.speed is not None and not self.speed.refuted:
             heading = last.yaw + turn / 2
             travel = (state.x - last.x) * math.cos(heading) + (state.y - last.y) * math.sin(heading)
-            self.speed.add((state.speed + last.speed) / 2, travel, dt,
-                           0.02 + 6 * math.sqrt(position_variance), 0.1)
+            self.speed.add(
+                (state.speed + last.speed) / 2,
+                travel,
+                dt,
+                0.02 + 6 * math.sqrt(position_variance),
+                0.1,
+            )
         if state.yaw_rate is not None and last.yaw_rate is not None and not self.yaw_rate.refuted:
-            self.yaw_rate.add((state.yaw_rate + last.yaw_rate) / 2, turn, dt,
-                              0.005 + 6 * math.sqrt(yaw_variance), 0.02)
+            self.yaw_rate.add(
+                (state.yaw_rate + last.yaw_rate) / 2,
+                turn,
+                dt,
+                0.005 + 6 * math.sqrt(yaw_variance),
+                0.02,
+            )
         if was_refuted or not (self.speed.refuted or self.yaw_rate.refuted):
             return ''
         part = 'speed' if self.speed.refuted else 'yaw rate'

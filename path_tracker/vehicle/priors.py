@@ -44,10 +44,12 @@ def given(vehicle: Vehicle) -> Array:
             rear = values['rear_slip'] or derived.get('rear_slip', TYPICAL['rear_slip'][0])
             derived['understeer'] = front_mass / vehicle.front_cornering_stiffness - rear
         if vehicle.yaw_inertia:
-            derived['inertia_ratio'] = (vehicle.yaw_inertia * vehicle.mass
-                                        / (front_mass * rear_mass * vehicle.wheelbase ** 2))
-    return np.array([derived.get(name, np.nan) if value is None else value
-                     for name, value in values.items()])
+            derived['inertia_ratio'] = (
+                vehicle.yaw_inertia * vehicle.mass / (front_mass * rear_mass * vehicle.wheelbase**2)
+            )
+    return np.array(
+        [derived.get(name, np.nan) if value is None else value for name, value in values.items()]
+    )
 
 
 def start(vehicle: Vehicle) -> tuple[Array, Array]:
@@ -57,5 +59,5 @@ def start(vehicle: Vehicle) -> tuple[Array, Array]:
     mean, deviation = TYPICAL_MEAN.copy(), TYPICAL_DEVIATION.copy()
     # Model cars slip about three times as much as road cars for the same cornering.
     rear_slip = Calibration._fields.index('rear_slip')
-    mean[rear_slip] = deviation[rear_slip] = 0.004 + 0.012 / (1 + vehicle.wheelbase ** 2)
+    mean[rear_slip] = deviation[rear_slip] = 0.004 + 0.012 / (1 + vehicle.wheelbase**2)
     return np.where(unknown, mean, values), deviation * np.where(unknown, 1.0, GIVEN)

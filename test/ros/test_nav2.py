@@ -24,12 +24,18 @@ class Client:
         rig.start(LATERAL, LONGITUDINAL)
         rig.start('follow_path_server', values={'use_sim_time': False})
         self.client = ActionClient(rig.node, FollowPath, 'follow_path')
-        rig.until(lambda: self.client.server_is_ready() and rig.status == 'waiting: waiting for a path')
+        rig.until(
+            lambda: self.client.server_is_ready() and rig.status == 'waiting: waiting for a path'
+        )
         rig.run(0.5)
 
     def send(self, path):
-        message = deserialize_message(wire.write_path(wire.Poses((0, 0), 'map', wire.planar_poses(path.xy))), PathMessage)
-        sent = self.client.send_goal_async(FollowPath.Goal(path=message), lambda each: self.feedback.append(each.feedback))
+        message = deserialize_message(
+            wire.write_path(wire.Poses((0, 0), 'map', wire.planar_poses(path.xy))), PathMessage
+        )
+        sent = self.client.send_goal_async(
+            FollowPath.Goal(path=message), lambda each: self.feedback.append(each.feedback)
+        )
         self.rig.until(sent.done)
         return sent.result()
 
@@ -53,15 +59,26 @@ def test_a_goal_is_pre_empted_without_slowing_and_the_last_one_succeeds(client):
     assert client.outcome(first).status == GoalStatus.STATUS_ABORTED
     client.rig.run(0.5)
     assert min(command.speed for command in client.rig.commands[count:]) > 1.4
-    assert (client.feedback[-1].speed, client.feedback[-1].distance_to_goal) == pytest.approx((1.5, 6 - client.rig.plant.x), abs=0.4)
+    assert (client.feedback[-1].speed, client.feedback[-1].distance_to_goal) == pytest.approx(
+        (1.5, 6 - client.rig.plant.x), abs=0.4
+    )
     assert client.outcome(second).status == GoalStatus.STATUS_SUCCEEDED
     assert client.rig.plant.x == pytest.approx(6, abs=0.05)
 
 
 def test_speed_limits_and_cancel(client):
     rig, goal = client.rig, client.send(RING)
-    for limit, speed in ((SpeedLimit(percentage=True, speed_limit=50.0), 0.75), (SpeedLimit(speed_limit=0.4), 0.4), (SpeedLimit(), 1.5)):
-        rig.until(lambda limit=limit, speed=speed: rig.publish(SpeedLimit, 'nav2_speed_limit', limit) or abs(rig.plant.speed - speed) < 0.02)
+    for limit, speed in (
+        (SpeedLimit(percentage=True, speed_limit=50.0), 0.75),
+        (SpeedLimit(speed_limit=0.4), 0.4),
+        (SpeedLimit(), 1.5),
+    ):
+        rig.insist(
+            SpeedLimit,
+            'nav2_speed_limit',
+            limit,
+            lambda speed=speed: abs(rig.plant.speed - speed) < 0.02,
+        )
         rig.run(0.8)
         assert rig.plant.speed == pytest.approx(speed, abs=0.08)
     assert_stops(rig, goal.cancel_goal_async)

@@ -21,14 +21,23 @@ def fill(pose, values):
 
 
 def rows(path):
-    return [[*(getattr(each.pose.position, axis) for axis in 'xyz'), *(getattr(each.pose.orientation, axis) for axis in 'xyzw')]
-            for each in path.poses]
+    return [
+        [
+            *(getattr(each.pose.position, axis) for axis in 'xyz'),
+            *(getattr(each.pose.orientation, axis) for axis in 'xyzw'),
+        ]
+        for each in path.poses
+    ]
 
 
 @st.composite
 def paths(draw):
     path = Path()
-    path.header.frame_id, path.header.stamp.sec, path.header.stamp.nanosec = draw(NAMES), draw(st.integers(0, 2 ** 31 - 1)), 5
+    path.header.frame_id, path.header.stamp.sec, path.header.stamp.nanosec = (
+        draw(NAMES),
+        draw(st.integers(0, 2**31 - 1)),
+        5,
+    )
     for name, count in draw(st.lists(st.tuples(NAMES, st.integers(1, 12)), max_size=5)):
         for _ in range(count):
             path.poses.append(PoseStamped())
@@ -50,7 +59,7 @@ def test_a_path_reads_exactly_as_rclpy_reads_it(path):
 def test_a_truncated_path_is_refused(path, share):
     data = serialize_message(path)
     with pytest.raises(InputError):
-        wire.read_path(data[:int(share * (len(data) - 1))])
+        wire.read_path(data[: int(share * (len(data) - 1))])
 
 
 @given(paths(), st.floats(0, 1), st.binary(min_size=1, max_size=8))
@@ -58,14 +67,16 @@ def test_a_corrupt_path_is_refused_or_read_within_its_bounds(path, share, junk):
     data = serialize_message(path)
     at = int(share * (len(data) - 1))
     try:
-        count = len(wire.read_path(data[:at] + junk + data[at + len(junk):]).table)
+        count = len(wire.read_path(data[:at] + junk + data[at + len(junk) :]).table)
     except InputError:
         count = 0
     assert count * 68 <= len(data) + 8
 
 
 def test_big_endian_and_oversized_paths():
-    body = struct.pack('>iII2s2xI', 1, 2, 2, b'm', 1) + struct.pack('>iII1s7x7d', 0, 0, 1, b'', *range(7))
+    body = struct.pack('>iII2s2xI', 1, 2, 2, b'm', 1) + struct.pack(
+        '>iII1s7x7d', 0, 0, 1, b'', *range(7)
+    )
     assert wire.read_path(b'\0\0\0\0' + body).table.tolist() == [list(range(7))]
     with pytest.raises(InputError, match='limit is 1,000,000'):
         wire.read_path(b'\0\1\0\0' + struct.pack('<iII4sI', 0, 0, 4, b'map', 1_000_001))
@@ -74,7 +85,11 @@ def test_big_endian_and_oversized_paths():
 @given(NAMES, NAMES, POSES)
 def test_odometry_reads_as_it_was_written(frame, child, values):
     message = Odometry(child_frame_id=child)
-    message.header.frame_id, message.header.stamp.sec, message.header.stamp.nanosec = frame, 3, 250_000_000
+    message.header.frame_id, message.header.stamp.sec, message.header.stamp.nanosec = (
+        frame,
+        3,
+        250_000_000,
+    )
     fill(message.pose.pose, values)
     message.pose.covariance[:] = np.arange(36.0)
     message.twist.twist.linear.x, message.twist.twist.angular.z = 2.0, -1.0
