@@ -61,6 +61,8 @@ def test_yaml(load, text):
     [
         ('a.csv', 'x,y\n0,0\n\n1,oops\n2,2', "line 4: y is 'oops'"),
         ('a.csv', 'x,y\n0,O\n1,1\n2,2', "line 2: y is 'O'"),
+        ('a.csv', 'x,y\n0,0\n#REF!,1\n2,2', 'line 3'),
+        ('a.csv', ',0\n1,1\n2,2', 'line 1: x is missing'),
         ('a.csv', '0,O\n1,1\n2,2', "line 1: y is 'O'"),
         ('a.csv', 'x,y\n0,0\n1,1\n2', 'line 4: y is missing'),
         ('a.csv', 'x,y\n0,0\nnan,1\n2,2', 'line 3'),

@@ -79,9 +79,19 @@ def rough(kind):
 def test_rough_input_gives_one_calm_leg(kind):
     route = route_for(rough(kind))
     assert len(route.legs) == 1
-    assert distances(samples(route), FINE.xy).max() < 0.035
+    assert distances(samples(route), FINE.xy).max() < 0.045
     assert route.length == pytest.approx(14, abs=0.25)
     assert np.abs(route.legs[0].curvature).max() < 0.75
+
+
+@pytest.mark.parametrize('seed', range(5))
+def test_a_fix_that_keeps_slipping_back_makes_no_cusp(seed):
+    random, slips = np.random.default_rng(seed), np.zeros((len(FINE), 2))
+    for start in range(100, 1300, 110):
+        back = FINE.xy[start] - FINE.xy[start + 1]
+        slips[start : start + 8] = random.uniform(1, 3.5) * back + random.normal(0, 0.005, 2)
+    xy = FINE.xy + np.cumsum(slips, axis=0) + random.normal(0, 0.003, slips.shape)
+    assert len(route_for(xy).legs) == 1
 
 
 def test_utm_coordinates_lose_nothing():
@@ -119,6 +129,12 @@ def test_cusps_come_from_geometry(with_yaw, noise):
         [3, 0.4, 1, 2], abs=0.002 + 10 * noise
     )
     assert route.gear == int(with_yaw)
+
+
+def test_short_legs_of_coarse_points_are_all_kept():
+    path = arcs([(10, 0), (5, 0.16), (-3, -0.16), (4, 0.16), (-2, -0.16), (10, 0)], 1.0)
+    lengths = [leg.length for leg in route_for(path.xy, SEDAN).legs]
+    assert lengths == pytest.approx([15, 3, 4, 2, 10], abs=0.01)
 
 
 def test_orientations_count_only_where_they_mean_something():

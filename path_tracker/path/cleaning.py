@@ -106,10 +106,13 @@ def _restore_tips(
         near = near[np.abs(near - points[index]) < 1.5 * radius]
         outward = points[index] - points[index - 1 if index else 1]
         reach = (near * outward.conjugate()).real / abs(outward)
-        if len(near):
-            tip = near[reach >= reach.max() - 5 * jitter].mean()
-            if along(tip - points[index], outward) > 0:
-                points[index] = tip
+        if not len(near):
+            continue
+        cluster = near[reach >= reach.max() - 5 * jitter]
+        # Where the vehicle stood, the mean is the better guess. Elsewhere it would fall short.
+        tip = cluster.mean() if len(cluster) >= 10 else near[np.argmax(reach)]
+        if along(tip - points[index], outward) > 0:
+            points[index] = tip
     return replace(vertices, points=points)
 
 

@@ -6,13 +6,13 @@ import math
 
 import numpy as np
 
-from path_tracker.numerics import Array, Mask
+from path_tracker.numerics import Array, Mask, runs
 from path_tracker.parameters import Vehicle
 from path_tracker.path.polyline import Points, along, stations, turns, typical
 from path_tracker.path.vertices import Vertices
 
 REVERSAL = math.radians(135)  # a sharper turn is a change of direction, not a corner
-CONTEXT = 4  # points looked at on each side of a reversal
+CONTEXT = 4  # points looked at on each side of a reversal, up to the next one
 
 
 def drop_false_reversals(vertices: Vertices, shortest: float, vehicle: Vehicle) -> Vertices:
@@ -20,11 +20,14 @@ def drop_false_reversals(vertices: Vertices, shortest: float, vehicle: Vehicle) 
     vertices = _drop_spikes(vertices)
     for _ in ('goal', 'start'):
         vertices = _drop_overshoot(vertices, vehicle.wheelbase)[::-1]
+    dropped: list[float] = []
     for _ in range(30):  # dropping one can lay bare another
-        keep = _without_backtracks(vertices.points, shortest, vehicle)
+        keep = _without_backtracks(vertices.points, shortest, vehicle, dropped)
         if keep.all() or keep.sum() < 2:
             break
         vertices = vertices[keep].spaced()
+        if len(dropped) >= 2:  # a fix that keeps slipping back will sometimes do so convincingly
+            shortest = max(shortest, min(4 * max(dropped), vehicle.turning_radius))
     return vertices
 
 
@@ -53,14 +56,27 @@ def _drop_overshoot(vertices: Vertices, wheelbase: float) -> Vertices:
     return vertices
 
 
-def _without_backtracks(points: Points, shortest: float, vehicle: Vehicle) -> Mask:
-    """Judge each run between two flips of direction, and mark the points to keep."""
+def _without_backtracks(
+    points: Points, shortest: float, vehicle: Vehicle, dropped: list[float]
+) -> Mask:
+    """Judge each run between two flips of direction, and mark the points to keep.
+
+    The length of each run that goes is added to `dropped`.
+    """
     keep, last = np.ones(len(points), dtype=bool), len(points) - 1
-    flips = np.flatnonzero(np.abs(turns(points)) > math.pi / 2).tolist()
-    if not flips:
+    sharp = np.abs(turns(points)) > math.pi / 2
+    if not sharp.any():
         return keep
     distance, usual, free = stations(points), typical(np.abs(np.diff(points))), 0
-    for tip, tail in zip([0, *flips], [*flips, last], strict=True):
+    # A wandering fix may also turn back gradually, yet far more tightly than any vehicle.
+    reach = vehicle.turning_radius / 4
+    folds = _turns_from_afar(points, distance, distance, reach, reach)
+    for first, end in runs(folds > math.pi / 2):
+        sharp[first + np.argmax(folds[first:end])] |= not sharp[max(first - 1, 0) : end + 1].any()
+    flips = (np.flatnonzero(sharp[1:-1]) + 1).tolist()
+    marks = [0, 0, *flips, last, last]
+    for before, tip, tail, after in zip(marks, marks[1:], marks[2:], marks[3:], strict=False):
+        first, end = max(tip - CONTEXT, before), min(tail + CONTEXT, after) + 1
         short = distance[tail] - distance[tip] < shortest
         if tip < free:  # its surroundings have just changed
             continue
@@ -68,18 +84,27 @@ def _without_backtracks(points: Points, shortest: float, vehicle: Vehicle) -> Ma
             keep[:tail], free = not short, (tail + 1) * short
         elif tail == last:
             keep[tip + 1 :] = not short
-        elif short or _is_glitch(points, tip, tail, usual[tip], vehicle):
+        elif short or _is_glitch(points[first:end], tip - first, tail - first, usual[tip], vehicle):
             start, end = _overlap(points, tip, tail)
             keep[start:end], free = False, end + 1
-    if keep.all():
-        keep[flips] = _holds_up(points, distance, flips, vehicle.turning_radius / 2)
+            dropped.append(distance[tail] - distance[tip])
+    return _without_lone_flips(points, distance, vehicle.turning_radius) if keep.all() else keep
+
+
+def _without_lone_flips(points: Points, distance: Array, radius: float) -> Mask:
+    """Mark all but the flips that vanish when seen from a turning radius away, or the next cusp."""
+    turn = np.abs(turns(points))
+    flips, cusps = np.flatnonzero(turn > math.pi / 2), distance[turn > REVERSAL]
+    at, bounds = distance[flips], np.concatenate(([0.0], cusps, distance[-1:]))
+    back = np.minimum(at - bounds[np.searchsorted(cusps, at)], radius)
+    on = np.minimum(bounds[np.searchsorted(cusps, at, 'right') + 1] - at, radius)
+    keep = np.ones(len(points), dtype=bool)
+    keep[flips] = _turns_from_afar(points, distance, at, back, on) > 0.6 * turn[flips]
     return keep
 
 
 def _is_glitch(points: Points, tip: int, tail: int, usual: float, vehicle: Vehicle) -> bool:
     """Say whether the run from `tip` to `tail` is an artefact. `usual` is the spacing around it."""
-    first = max(tip - CONTEXT, 0)
-    points, tip, tail = points[first : tail + CONTEXT + 1], tip - first, tail - first
     radius, steps = vehicle.turning_radius, np.diff(points)
     lengths, back = np.abs(steps), points[tail] - points[tip]
     ahead, onward = points[tip] - points[0], points[-1] - points[tail]
@@ -92,24 +117,20 @@ def _is_glitch(points: Points, tip: int, tail: int, usual: float, vehicle: Vehic
     kinks[[tip, tail]] = math.pi - kinks[[tip, tail]]
     ragged = (kinks[1:-1] > 0.6 + (lengths[1:] + lengths[:-1]) / 2 / radius).any()
     # Rows out of order make jumps among dense points, and go nowhere new.
-    dense = len(points) > 7 and usual < 2 * vehicle.wheelbase
+    dense = len(points) > 5 and usual < 2 * vehicle.wheelbase
     jumps = dense and lengths[[tip - 1, tip, tail - 1, tail]].max() > 1.7 * usual
     swerves = np.abs(np.angle(np.array([steps[tail], -back]) / steps[tip - 1]))
     short, retraced = abs(back) < 3 * radius, swerves[0] < 0.1 and swerves[1] < 0.05
     return bool((short and ragged) or (jumps and (tail == tip + 1 or (short and retraced))))
 
 
-def _holds_up(points: Points, distance: Array, flips: list[int], reach: float) -> Mask:
-    """Mark the flips that are still sharp when seen from farther off, up to the next flip."""
-    marks = distance[[0, *flips, -1]]
-    before, after = (
-        np.interp(marks[1:-1] + sign * np.minimum(room, reach), distance, points)
-        for sign, room in ((-1, np.diff(marks)[:-1]), (1, np.diff(marks)[1:]))
-    )
-    sharp: Mask = (
-        np.abs(np.angle((after - points[flips]) * (points[flips] - before).conj())) > math.pi / 3
-    )
-    return sharp
+def _turns_from_afar(
+    points: Points, distance: Array, at: Array, back: Array | float, on: Array | float
+) -> Array:
+    """Return the size of the turn at some distances, between chords that reach back and on."""
+    before, here, after = (np.interp(each, distance, points) for each in (at - back, at, at + on))
+    turn: Array = np.abs(np.angle((after - here) * (here - before).conj()))
+    return turn
 
 
 def _overlap(points: Points, tip: int, tail: int) -> tuple[int, int]:

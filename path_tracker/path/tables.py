@@ -13,7 +13,8 @@ import yaml
 from path_tracker.errors import InputError
 from path_tracker.path.waypoints import check_size
 
-COMMENT = '#%/'  # a line that starts with one of these holds no point
+# Empty rows and comments. A spreadsheet's #N/A or #REF! is a spoilt point, not a comment.
+SKIPPED = re.compile(r'[,;|\t"]*$|"?(?!#N/A|#[A-Z/0]+[!?])(#|%|//)')
 PREAMBLE = 200  # lines in which to look for the header and the first row
 NUMBER = re.compile(r'[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?')
 
@@ -27,45 +28,10 @@ class Table(NamedTuple):
 def read_text(data: bytes, is_header: Callable[[list[str]], bool]) -> Table:
     """Read separated values. `is_header` says whether some cells name the position columns."""
     lines = [line.strip(' ') for line in data.decode('utf-8-sig', errors='replace').splitlines()]
-    numbers = [
-        number
-        for number, line in enumerate(lines, 1)
-        if line.strip(',;|\t"') and line.lstrip('"')[0] not in COMMENT
-    ]
+    numbers = [number for number, line in enumerate(lines, 1) if not SKIPPED.match(line)]
     if len(numbers) > PREAMBLE:
         check_size(len(numbers) - PREAMBLE)
-    numeric = [
-        number
-        for number in numbers[:PREAMBLE]
-        if sum(bool(NUMBER.fullmatch(cell)) for cell in _cells(lines[number - 1])) >= 2
-    ]
-    if not numeric:
-        raise InputError(
-            'found no row with two numbers; it must be CSV or text in UTF-8, YAML or GPX'
-        )
-    separator = _separator(lines[numeric[-1] - 1])
-    first = numeric[0]
-    names: list[str] = []
-    for number in range(1, numeric[-1]):
-        cells = _cells(lines[number - 1].lstrip(COMMENT + ' '))
-        if is_header(cells):
-            names = cells
-            # A row of units may come between, but a spoilt point may not be passed over.
-            first = next(
-                each for each in numbers if each > number and re.search(r'\d', lines[each - 1])
-            )
-            break
-    else:
-        before = next((number for number in reversed(numbers[:PREAMBLE]) if number < first), 0)
-        cells = _split([lines[before - 1]], separator)[0] if before else []
-        if len([cell for cell in cells if cell.strip()]) > 1 and (
-            separator != ' ' or len(cells) == len(_cells(lines[first - 1]))
-        ):
-            names, first = (
-                ([], before)
-                if any(NUMBER.fullmatch(cell.strip()) for cell in cells)
-                else (cells, first)
-            )
+    names, first, separator = _layout(lines, numbers[:PREAMBLE], is_header)
     numbers = numbers[numbers.index(first) :]
     try:
         rows = _split([lines[number - 1] for number in numbers], separator)
@@ -75,6 +41,36 @@ def read_text(data: bytes, is_header: Callable[[list[str]], bool]) -> Table:
         broken = next(number for number in numbers if lines[number - 1].count('"') % 2)
         raise InputError(f'line {broken}: a quotation mark is not closed')
     return Table(names, rows, numbers)
+
+
+def _layout(
+    lines: list[str], numbers: list[int], is_header: Callable[[list[str]], bool]
+) -> tuple[list[str], int, str]:
+    """Return the header's names, the number of the first point's line, and the separator."""
+    numeric = [number for number in numbers if _count_numbers(_cells(lines[number - 1])) >= 2]
+    if not numeric:
+        raise InputError(
+            'found no row with two numbers; it must be CSV or text in UTF-8, YAML or GPX'
+        )
+    first, separator = numeric[0], _separator(lines[numeric[-1] - 1])
+    for number in range(1, numeric[-1]):
+        if is_header(names := _cells(lines[number - 1].lstrip('#%/ '))):
+            # A row of units may come between, but a spoilt point may not be passed over.
+            rows = (each for each in numbers if each > number and re.search(r'\d', lines[each - 1]))
+            return names, next(rows), separator
+    # With no known header, the line above is a title, a spoilt point, or names that we do not know.
+    if above := [number for number in numbers if number < first]:
+        cells = [cell.strip() for cell in _split([lines[above[-1] - 1]], separator)[0]]
+        tabular = separator != ' ' or len(cells) == len(_cells(lines[first - 1]))
+        if tabular and len(cells) > 1 and _count_numbers(cells):
+            return [], above[-1], separator
+        if tabular and sum(map(bool, cells)) > 1:
+            return cells, first, separator
+    return [], first, separator
+
+
+def _count_numbers(cells: list[str]) -> int:
+    return sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
 
 
 def _separator(line: str) -> str:
