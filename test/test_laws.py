@@ -200,6 +200,13 @@ def test_every_law_works_untuned_at_every_scale(law, track, vehicle, error):
     assert measure(run)['max_lateral_error'] < error
 
 
+def test_a_stream_of_unrelated_changes_does_not_hold_the_steering():
+    simulation = Simulation(BENDS, ROVER | {'lateral.controller': 'stanley'})
+    for tick in range(200):
+        simulation.tracker.set_parameters({'limits.max_speed': 1 + tick / 1000})
+        assert abs(simulation.step().lateral_error) < 0.1
+
+
 DISTURBANCES = {'crosswind': 20, 'banking': 0.1, 'tyre_stiffness': 0.65, 'payload': 500}
 
 

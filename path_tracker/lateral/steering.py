@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 
 from path_tracker.clock import Clock
 from path_tracker.lateral.blend import Blend
@@ -37,7 +38,10 @@ class Steering:
     def configure(self, parameters: Parameters) -> None:
         if parameters.lateral.controller != self.parameters.lateral.controller:
             self.law = LAWS[parameters.lateral.controller]()
-        self.parameters, self._handover = parameters, None
+        gains = operator.attrgetter('vehicle', 'lateral', parameters.lateral.controller)
+        if gains(parameters) != gains(self.parameters):
+            self._handover = None
+        self.parameters = parameters
 
     def look(
         self, track: Track, station: float, clock: Clock, drive: float, acceleration: float

@@ -15,6 +15,7 @@ from path_tracker.nodes.telemetry import Telemetry
 from path_tracker.numerics import clamp
 from path_tracker.parameters import LATERAL
 
+LOST = 'longitudinal_controller has stopped answering'
 FIRST_WAIT = 1.0  # s; at start, the other node may be in the middle of stopping the vehicle
 HANDOVER = 0.5  # s between copies of what the other node needs in order to take over
 
@@ -28,9 +29,9 @@ class LateralNode(ControllerNode):
         self._fault = ''  # in the last odometry's clock or frame
         self._odometry_at = self._handed_at = -math.inf
         self._odometry_frame, self._wait = '', WATCHDOG
-        self._yield_until = (
-            time.monotonic() + FIRST_WAIT
-        )  # unless a letter says that `drive` is free
+        # It leaves `drive` alone until then, unless a letter says that it is free.
+        self._yield_until = time.monotonic() + FIRST_WAIT
+        self._lead = 0.0  # of the odometry's stamps over the clock
         self._woke_at = -math.inf
 
     @property
@@ -47,11 +48,15 @@ class LateralNode(ControllerNode):
             reading = reading._replace(stamp=clock)
         if self.failed or 0 < reading.stamp - self._odometry_at < 0.75 / parameters.output.max_rate:
             return
+        advanced = reading.stamp != self._odometry_at
         self._odometry_at, self._odometry_frame = reading.stamp, reading.frame_id.lstrip('/')
-        now = max(clock, reading.stamp)  # /clock may tick less often than odometry comes
+        self._lead = max(
+            reading.stamp - clock, 0.0
+        )  # /clock may tick less often than odometry comes
+        now = clock + self._lead
         state = self._frames.state(reading, self._frame, parameters.odometry, now)
         self._fault = self._frames.fault
-        if abs(reading.stamp - clock) > SKEW:
+        if advanced and abs(reading.stamp - clock) > SKEW:
             self._fault = (
                 f'odometry is stamped {"ahead of" if reading.stamp > clock else "behind"} this '
                 "node's clock: check use_sim_time, and that the computers' clocks agree"
@@ -81,23 +86,16 @@ class LateralNode(ControllerNode):
 
     def _watch(self, _: None) -> None:
         if not self.failed:
-            self._step(None, self.seconds())
-        elif (
-            self.seconds() > self.heard_at + 1.5 * PEER_TIMEOUT
-        ):  # the other node has not taken over
+            self._step(None, self.seconds() + self._lead)
+        elif self.seconds() > self.heard_at + 1.5 * PEER_TIMEOUT:  # nobody has taken over
             self.brake_blind(time.monotonic() - self.stepped_at)
 
     def _step(self, state: State | None, now: float) -> None:
         lateral, began = self.lateral, time.monotonic()
-        if (
-            0.9 * PEER_TIMEOUT < now - lateral.clock.now < math.inf
-        ):  # it hung, and may have been relieved
+        hung = 0.9 * PEER_TIMEOUT < now - lateral.clock.now < math.inf
+        if hung:  # it may have been relieved meanwhile
             self._yield_until, self._woke_at = began + PEER_TIMEOUT, now
-        lost = (
-            'longitudinal_controller has stopped answering'
-            if self._letter and self.peer_is_silent(self.seconds())
-            else ''
-        )
+        lost = LOST if self._letter and self.peer_is_silent(self.seconds()) else ''
         lateral.observe(state, now, CLOSING if self.closing else self._fault or lost)
         if lateral.clock.was_reset:
             self._frames.clear()

@@ -52,7 +52,7 @@ def smoothing_lengths(points: Points, jitter: float, vehicle: Vehicle) -> Array:
     # steering from lock to lock could explain them, and count for more, as they are not white noise.
     deviation = np.where(fourth > 0.17 * spacing**2 / radius + 4 * noise, 3 * fourth, noise)
     calming = (0.24 * deviation * np.sqrt(spacing) * vehicle.wheelbase / STEERING_NOISE) ** 0.4
-    # Smoothing also shifts a bend's entry. Keep that shift near the size of the noise, or too small to matter.
+    # Smoothing also shifts a bend's entry. Keep that shift near the noise, or too small to matter.
     shift = np.maximum(deviation, np.minimum(10 * deviation, vehicle.wheelbase / 300))
     lengths: Array = np.minimum(np.minimum(calming, np.sqrt(30 * shift * radius)), 0.8 * radius)
     return lengths

@@ -238,7 +238,7 @@ def test_zeros_come_until_odometry_does_and_then_silence(make_rig):
 
 @pytest.mark.parametrize('wrong', ['node', 'odometry'])
 def test_a_wrong_use_sim_time_is_named(make_rig, wrong):
-    rig = make_rig()
+    rig = make_rig({'simulator.rate': 10.0})
     if wrong == 'odometry':
         rig.clock = time.monotonic
     rig.start(values=rig.values | {'use_sim_time': wrong == 'node'})
