@@ -78,5 +78,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         print(f'path-tracker: {error}', file=sys.stderr)
         return 2
+    except BrokenPipeError:  # as with `| head`; Python would complain again as it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except KeyboardInterrupt:
         return 130

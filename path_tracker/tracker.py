@@ -54,10 +54,14 @@ class Tracker:
 
     def step(self, state: State | None, now: float | None = None) -> Command:
         """Return the command to send now. `state` is None when no odometry has arrived."""
-        if now is None:
-            if state is None:
-                raise InputError('a step without a state needs the time, as `now`')
-            now = state.time if math.isfinite(state.time) else self.lateral.clock.now
+        if (
+            now is None and state is not None
+        ):  # a reading with no valid time is a fault, not an error
+            now = next(
+                each for each in (state.time, self.lateral.clock.now, 0.0) if math.isfinite(each)
+            )
+        if now is None or not math.isfinite(now):
+            raise InputError('a step needs the time: give a state, or a finite `now`')
         self.lateral.observe(state, now)
         command = self.lateral.command(self.longitudinal.step(self.lateral.report()))
         if self.longitudinal.notes:

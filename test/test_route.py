@@ -131,6 +131,11 @@ def test_cusps_come_from_geometry(with_yaw, noise):
     assert route.gear == int(with_yaw)
 
 
+def test_rows_two_turning_radii_apart_get_a_half_circle():
+    (leg,) = route_for([(0, 0), (10, 0), (10, 1.8), (0, 1.8)]).legs
+    assert np.abs(leg.curvature).max() < 1 / 0.76
+
+
 def test_short_legs_of_coarse_points_are_all_kept():
     path = arcs([(10, 0), (5, 0.16), (-3, -0.16), (4, 0.16), (-2, -0.16), (10, 0)], 1.0)
     lengths = [leg.length for leg in route_for(path.xy, SEDAN).legs]

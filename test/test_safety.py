@@ -54,6 +54,13 @@ def test_bad_odometry_ends_in_a_stop_along_the_path_and_passes(fault, rate):
     assert np.diff(simulation.log().speed).max() * rate < 2.6
 
 
+def test_a_reading_without_a_time_is_a_fault():
+    tracker = tracker_for(ROVER)
+    tracker.set_path(BENDS)
+    assert tracker.step(State(math.nan, 0, 0, 0)).reason == 'odometry is not finite'
+    assert [tracker.step(State(1e9 + tick / 50, 0, 0, 0)) for tick in range(20)][-1].speed > 0
+
+
 def test_a_brief_fault_resumes_from_the_measured_speed():
     simulation = started(straight(900), SEDAN, 14)
     simulation.sensor = lambda state: None

@@ -31,13 +31,14 @@ def round_corners(points: Points, radius: float) -> tuple[Points, Array, int]:
     before, after = np.append(False, straight), np.append(straight, False)
     corner = (before & after & (np.abs(turn) > 1e-3)) | ((before | after) & (np.abs(turn) > SHARP))
     index = np.flatnonzero(corner)
-    shapes, tangent, peak = _eased_turns(turn[index])
-    share = lengths * np.where(corner[1:] & corner[:-1], 0.48, 0.9)
+    share = lengths * np.where(corner[1:] & corner[:-1], 0.49, 0.9)
+    room = np.minimum(share[index - 1], share[index])
+    # An eased turn needs more room than an arc does. Where there is less, ease it less.
+    arc = np.tan(np.abs(turn[index]) / 2) * radius / LOCK
+    easing = np.clip((room / arc - 1) / 0.8, 0.0, 1.0)
+    shapes, tangent, peak = _eased_turns(turn[index], easing)
     cut = np.zeros(len(points))
-    cut[index] = np.minimum(
-        np.maximum(tangent * peak * radius / LOCK, radius),
-        np.minimum(share[index - 1], share[index]),
-    )
+    cut[index] = np.minimum(np.maximum(tangent * peak * radius / LOCK, radius), room)
     direction = np.diff(points) / lengths
     scale = cut[index] * direction[index - 1]
     turning = points[index, None] + scale[:, None] * (shapes / tangent[:, None] - 1)
@@ -74,16 +75,17 @@ def _straight_segments(lengths: Array, turn: Array, radius: float) -> Mask:
     return straight
 
 
-def _eased_turns(turn: Array) -> tuple[Points, Array, Array]:
-    """Return turns of unit length whose curvature rises from zero and returns to it.
+def _eased_turns(turn: Array, easing: Array) -> tuple[Points, Array, Array]:
+    """Return turns of unit length that are arcs, or with `easing` start and end straight.
 
     They start at the origin along +x. Also returned: the distance to their corner, and their peak
     curvature.
     """
     middles = (np.arange(SAMPLES) + 0.5) / SAMPLES
-    heading = turn[:, None] * middles**2 * (3 - 2 * middles)
+    eased = middles**2 * (3 - 2 * middles)
+    heading = turn[:, None] * (middles + easing[:, None] * (eased - middles))
     shapes = np.pad(np.cumsum(np.exp(1j * heading), axis=1) / SAMPLES, ((0, 0), (1, 0)))
-    return shapes, np.abs(shapes[:, -1]) / (2 * np.cos(turn / 2)), 1.5 * np.abs(turn)
+    return shapes, np.abs(shapes[:, -1]) / (2 * np.cos(turn / 2)), (1 + easing / 2) * np.abs(turn)
 
 
 def _pin_straights(

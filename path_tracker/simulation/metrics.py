@@ -47,12 +47,17 @@ def measure(run: Run) -> dict[str, float | None]:
 
 
 def settling_time(log: Sample) -> float:
-    """Return the longest time from the end of a bend until the course stays within half a degree."""
+    """Return the longest wait, after a bend, for the course to hold within half a degree for a second."""
     straight = np.abs(log.curvature) <= 0.05 * np.abs(log.curvature).max() + 1e-6
-    unsettled = (np.abs(log.course_error) > SETTLED) & (np.abs(log.speed) > MOVING)
-    times = [
-        log.time[first:end][unsettled[first:end]].max(initial=log.time[first]) - log.time[first]
-        for first, end in runs(straight)
-        if first > 0
-    ]
-    return float(max(times, default=0.0))
+    settled = (np.abs(log.course_error) <= SETTLED) | (np.abs(log.speed) <= MOVING)
+    longest = 0.0
+    for first, end in runs(straight):
+        time = log.time[first:end] - log.time[first]
+        calm = (
+            time[start]
+            for start, stop in runs(settled[first:end])
+            if stop == len(time) or time[stop] - time[start] >= 1
+        )
+        if first:
+            longest = max(longest, float(next(calm, time[-1])))
+    return longest

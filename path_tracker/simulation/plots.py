@@ -45,9 +45,8 @@ def plot_runs(title: str, runs: Mapping[str, Run]) -> Figure:
 
 
 def plot_route(title: str, route: Route, tightest: float) -> Figure:
-    figure, view, (curvature, speed) = _layout(
-        title, route, ['curvature (1/m)', 'speed limit (m/s)'], 'distance (m)'
-    )
+    labels = ['curvature (1/m)', 'speed limit (m/s)'][: 1 + (route.path.speed is not None)]
+    figure, view, (curvature, *speeds) = _layout(title, route, labels, 'distance (m)')
     start = 0.0
     for number, (leg, limits) in enumerate(zip(route.legs, route.limits, strict=True)):
         driven = leg.stations <= (route.wrap if route.lap else np.inf)
@@ -61,7 +60,10 @@ def plot_route(title: str, route: Route, tightest: float) -> Figure:
             label=('reverse' if backwards else 'forwards') if number < 2 else None,
         )
         curvature.plot(start + leg.stations[driven], leg.curvature[driven], style, linewidth=1)
-        speed.plot(start + leg.stations[driven], limits[int(backwards)][driven], style, linewidth=1)
+        for speed in speeds:
+            speed.plot(
+                start + leg.stations[driven], limits[int(backwards)][driven], style, linewidth=1
+            )
         start += leg.length
     if route.tight:
         spots = np.array(
