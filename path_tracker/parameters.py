@@ -186,13 +186,6 @@ class Mpc:
         5.0, 3, 12, '', 'In settling distances. Lag and steering rate add to it.'
     )
     damping: float = number(1.2, 0, 5, '', 'Weight of the course error, in settling distances.')
-    smoothing: float = number(
-        0.0,
-        0,
-        1,
-        '',
-        "How far to trade accuracy for a lower steering rate in the path's own bends.",
-    )
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from path_tracker.messages import Estimates
 
 OWN_NODES = ('lateral_controller', 'longitudinal_controller', 'simulator')
+BUILT_IN = ('use_sim_time', 'start_type_description_service', 'qos_overrides')  # of every ROS node
 
 
 def vehicle_files(vehicle: str | os.PathLike[str], simulated: bool) -> list[Path]:
@@ -50,7 +51,7 @@ def load_parameters(
     return {
         name: value
         for name, value in values.items()
-        if name != 'use_sim_time' and (simulated or not name.startswith('simulator.'))
+        if not name.startswith(BUILT_IN) and (simulated or not name.startswith('simulator.'))
     }
 
 

@@ -67,7 +67,7 @@ def test_sections_for_other_nodes_and_namespaces_are_passed_over(tmp_path):
         'amcl: {ros__parameters: {alpha1: 0.2}}\n'
         '/one/lateral_controller: {ros__parameters: {vehicle: {wheelbase: 1e0}}}\n'
         'two: {lateral_controller: {ros__parameters: {vehicle.wheelbase: 2}}}\n'
-        '/**: {ros__parameters: {path.loop: true}}\n'
+        '/**: {ros__parameters: {path.loop: true, use_sim_time: true}}\n'
     )
     assert load_parameters(file, namespace='one') == {'vehicle.wheelbase': 1.0, 'path.loop': True}
     assert load_parameters(file, namespace='/two') == {'vehicle.wheelbase': 2, 'path.loop': True}

@@ -120,9 +120,7 @@ def condense(situation: Situation, speed: float, settling: float) -> Problem:
     )
     weight = (settling**3 / (model.steering_length(speed) * spacing)) ** 2
     pull = by_move.T.dot(by_rest) / -weight
-    pull[:, -STEPS - 1 :] += (1 - settings.smoothing) * (
-        _DIFFERENCE + lag * pace / spacing * _CHANGE_OF_SLOPE
-    )
+    pull[:, -STEPS - 1 :] += _DIFFERENCE + lag * pace / spacing * _CHANGE_OF_SLOPE
     factor, failed = dpotrf(by_move.T.dot(by_move) / weight + _IDENTITY)
     inverse, singular = dtrtri(factor)
     if failed or singular:

@@ -15,6 +15,7 @@ from path_tracker import schema
 from path_tracker.bundled import CONFIG, find, find_track, names
 from path_tracker.errors import InputError
 from path_tracker.parameters import LATERAL, LONGITUDINAL
+from path_tracker.path.files import load_path
 from path_tracker.presets import load_parameters, parse
 from path_tracker.simulation.settings import Settings
 
@@ -119,16 +120,12 @@ def _nodes(context: LaunchContext, simulated: bool) -> list[Node]:
     controllers = ['tracker'] if _flag(arguments, 'single_process') else [LATERAL, LONGITUDINAL]
     nodes = [node(executable, values) for executable in (*controllers, *['simulator'] * simulated)]
     if arguments['path_file']:
-        file = find_track(Path(arguments['path_file']).expanduser()).absolute()
+        file = str(find_track(Path(arguments['path_file']).expanduser()).absolute())
+        reading = {name: arguments[name] for name in ('columns', 'speed_unit', 'origin')}
+        # Read it here too, so that a bad file ends the launch before anything starts.
+        load_path(file, **{name: text or None for name, text in reading.items()})
         nodes.append(
-            node(
-                'path_publisher',
-                {
-                    'file': str(file),
-                    'frame_id': arguments['path_frame'],
-                    **{name: arguments[name] for name in ('columns', 'speed_unit', 'origin')},
-                },
-            )
+            node('path_publisher', {'file': file, 'frame_id': arguments['path_frame'], **reading})
         )
     if _flag(arguments, 'nav2'):
         nodes.append(node('follow_path_server', {}))

@@ -11,6 +11,7 @@ from rclpy.parameter import Parameter
 
 from path_tracker import schema
 from path_tracker.errors import InputError
+from path_tracker.presets import BUILT_IN
 from path_tracker.simulation.settings import Settings
 
 Root = TypeVar('Root')
@@ -61,7 +62,7 @@ class ParameterServer(Generic[Root]):
             self._root, {name: value for name, value in given.items() if name not in shared}
         )
         for name in foreign:
-            if name != 'use_sim_time' and not name.startswith('qos_overrides'):
+            if not name.startswith(BUILT_IN):
                 self._node.get_logger().warning(
                     f'ignored: {schema.unknown(name, self._definitions)}'
                 )

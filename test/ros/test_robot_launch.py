@@ -31,6 +31,7 @@ def test_a_full_size_preset_waits_to_be_enabled_and_then_walks(make_rig):
     ('arguments', 'words'),
     [
         ([], 'vehicle:=PRESET'),
+        (['vehicle:=sedan', f'path_file:={__file__}'], 'test_robot_launch.py: '),
         (['vehicle:=bus'], 'f1tenth, sedan'),
         (['vehicle:=sedan', 'loop:=maybe'], 'true or false'),
     ],
