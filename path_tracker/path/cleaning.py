@@ -82,6 +82,8 @@ def _jitter(points: Points, wheelbase: float) -> float:
 
 def _thin(vertices: Vertices, radius: float) -> Vertices:
     """Merge points until they leave a circle. Unlike arc length, this does not count jitter."""
+    if np.abs(np.diff(vertices.points)).min() > radius:
+        return vertices
     starts, anchor = [], complex(math.inf)
     for index, point in enumerate(vertices.points.tolist()):
         if abs(point - anchor) > radius:
