@@ -35,6 +35,7 @@ def assert_stops(rig, cause, words=None, within=0.3, off=0.15):
     rig.until(lambda: rig.commands[-1].speed == 0 and abs(rig.plant.speed) < 0.01)
     times, _, speeds = np.array([command[:3] for command in rig.commands[first:]]).T
     braking, stopped = np.argmax(speeds < speeds[0] - 0.05), np.argmax(speeds == 0)
+    print(f'braking began after {times[braking] - began:.2f} s: {rig.status}')
     assert times[braking] - began < within + LATENESS
     assert times[stopped] - times[braking - 1] > 0.8 * speeds[0] / 1.5
     assert np.diff(speeds[braking:]).max() <= 0.05
