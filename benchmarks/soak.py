@@ -5,6 +5,7 @@ python -m benchmarks.soak [MINUTES]
 
 from __future__ import annotations
 
+import gc
 import math
 import random
 import sys
@@ -37,6 +38,8 @@ def main(minutes: float = 20.0) -> int:
     with Rig(RACER | {'limits.max_speed': 3.0}) as rig:
         rig.sensor = lambda message: None if dice.random() < LOSS else message
         rig.start(prelude=LOSSY_LINK)
+        gc.freeze()  # a full collection in this process would look like a gap in commands
+        sent_gap = 0.0
         processes, began = (
             [psutil.Process(each.pid) for each in rig.processes.values()],
             time.monotonic(),
@@ -57,13 +60,18 @@ def main(minutes: float = 20.0) -> int:
             memory.append([each.memory_info().rss / 1e6 for each in processes])
             moving = [each.time for each in rig.commands if each.speed or len(memory) > 1]
             gap = max(gap, np.diff(moving).max())
+            stamps = [each.message.header.stamp for each in rig.commands[-len(moving) :]]
+            sent_gap = max(
+                sent_gap, np.diff([each.sec + each.nanosec * 1e-9 for each in stamps]).max()
+            )
             del rig.commands[:-1]
         stops = [each['reason'] for each in rig.statuses if each['status'] == 'stopped']
     settled, last = np.array(memory[len(memory) // 5]), np.array(memory[-1])
     print(
         f'{minutes:g} minutes, {changes} parameter changes, {disagreements} disagreements, stops: {stops}'
     )
-    print(f'longest gap in commands {gap * 1e3:.0f} ms, largest error {error:.3f} m')
+    print(f'longest gap in commands: {sent_gap * 1e3:.0f} ms as sent, {gap * 1e3:.0f} ms as heard')
+    print(f'largest error {error:.3f} m')
     print(f'memory after a fifth of the time {settled.round(1)} MB, at the end {last.round(1)} MB')
     return int(bool(stops or disagreements or gap > 0.1 or (last - settled).max() > 1))
 
