@@ -1,4 +1,4 @@
-"""Drive random vehicles along random paths, told only the wheelbase and the limits.
+"""Drive random worn vehicles on random localisers and paths, told only the wheelbase and the limits.
 
 python -m benchmarks.fleet [COUNT [FIRST_SEED]]
 """
@@ -21,7 +21,8 @@ from path_tracker.simulation.shapes import arcs
 class Result(NamedTuple):
     seed: int
     reason: str  # why it did not finish
-    share: float  # RMS error over its bound: 5% of the wheelbase plus twice the pose noise
+    error: float  # RMS, in metres
+    share: float  # of its bound: 5% of the wheelbase plus twice the pose's own error
 
 
 def draw(seed: int) -> tuple[Path, dict[str, Any]]:
@@ -55,20 +56,60 @@ def draw(seed: int) -> tuple[Path, dict[str, Any]]:
         'simulator.rear_stiffness': rear_stiffness,
         'simulator.front_stiffness': rear_stiffness * random.uniform(0.65, 0.95),
     }
-    tightest = 0.85 * math.tan(0.8 * lock - 0.05) / wheelbase  # for the weakest steering drawn
+    tightest = 0.85 * math.tan(0.6 * lock - 0.07) / wheelbase  # for the weakest steering drawn
     pieces = [(random.uniform(3, 15) * wheelbase, 0.0)]
     for _ in range(10):
         curvature = random.choice([-1, 1]) * tightest * spread(0.1, 1)
         pieces.append((min(random.uniform(0.3, 2.5) / abs(curvature), 25 * wheelbase), curvature))
         pieces.append((random.uniform(1, 15) * wheelbase, 0.0))
-    return arcs(pieces, wheelbase / 4, easing=3 * wheelbase), values
+    return arcs(pieces, wheelbase / 4, easing=3 * wheelbase), values | faults(seed, values)
+
+
+def faults(seed: int, values: dict[str, Any]) -> dict[str, Any]:
+    """Return a few faults for that vehicle. Each has its own chance."""
+    random, wheelbase = np.random.default_rng([seed, 1]), values['vehicle.wheelbase']
+    between, wander = random.uniform, random.uniform(0.005, 0.035)
+    chances = [
+        (0.5, {'steering_play': between(0, 0.04)}),
+        (0.25, {'steering_dead_band': between(0, 0.02)}),
+        (0.15, {'steering_step': between(0.005, 0.035)}),
+        (0.5, {'steering_asymmetry': between(-0.15, 0.15)}),
+        (0.5, {'steering_softening': between(-0.1, 0.25)}),
+        (0.3, {'steering_rate': between(0.5, 1) * values['vehicle.max_steering_rate']}),
+        (0.15, {'steering_drift': between(0, 0.01)}),
+        (0.2, {'steering_sensor': True, 'steering_sensor_offset': between(-0.05, 0.05)}),
+        (0.15, {'top_speed': between(0.5, 0.9) * values['limits.max_speed']}),
+        (0.2, {'slide': between(-0.06, 0.06)}),
+        (0.3, {'pose_ahead': between(0, 0.9) * wheelbase}),
+        (0.6, {'position_wander': wander, 'yaw_wander': between(0.1, 1) * wander}),
+        (1.0, {'wander_time': between(0.3, 1.5)}),
+        (0.2, {'fix_period': between(0.05, 0.3)}),
+        (0.25, {'position_jump': between(0.03, 0.15)}),
+        (0.2, {'heading_glitch': between(0.1, 0.6)}),
+        (0.2, {'gap': between(0.05, 0.25)}),
+        (0.4, {'pose_delay': between(0, 0.1)}),
+        (0.4, {'stamp_jitter': between(0, 0.02)}),
+        (0.2, {'heading_period': between(0.05, 0.2)}),
+        (0.4, {'heading_bias': random.choice([0.03, 0.35]) * between(-1, 1)}),
+        (0.12, {'heading': 'course'}),
+        (0.4, {'twist': str(random.choice(['none', 'commanded']))}),
+    ]
+    return {
+        f'simulator.{name}': value
+        for chance, fault in chances
+        if random.random() < chance
+        for name, value in fault.items()
+    }
 
 
 def drive(seed: int) -> Result:
     path, values = draw(seed)
     run = Simulation(path, values).run()
-    bound = 0.05 * values['vehicle.wheelbase'] + 2 * values['simulator.position_noise']
-    return Result(seed, run.reason, (measure(run)['rms_lateral_error'] or 0.0) / bound)
+    pose = math.hypot(
+        values['simulator.position_noise'], values.get('simulator.position_wander', 0)
+    )
+    error = measure(run)['rms_lateral_error'] or 0.0
+    return Result(seed, run.reason, error, error / (0.05 * values['vehicle.wheelbase'] + 2 * pose))
 
 
 def main(count: int = 300, first: int = 0) -> int:
@@ -79,10 +120,12 @@ def main(count: int = 300, first: int = 0) -> int:
             print(f'seed {result.seed}: {result.share:.2f} of the bound {result.reason}')
     shares = np.array([result.share for result in results])
     lost, within = sum(bool(result.reason) for result in results), np.mean(shares <= 1)
-    print(
-        f'{count - lost} of {count} finished; {within:.1%} within the bound; '
-        f'median {np.median(shares):.2f} of it, worst {shares.max():.2f}'
-    )
+    print(f'{count - lost} of {count} finished; {within:.1%} within the bound')
+    for name, each in (('RMS error, m', [result.error for result in results]), ('share', shares)):
+        median, most, nearly_all, worst = np.percentile(each, (50, 90, 99, 100))
+        print(
+            f'{name}: median {median:.3f}, 90% {most:.3f}, 99% {nearly_all:.3f}, worst {worst:.3f}'
+        )
     return int(lost > 0 or within < 0.95)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from path_tracker.errors import InputError
     from path_tracker.messages import Command, State, Status
+    from path_tracker.observer import Observer
     from path_tracker.path.files import load_path
     from path_tracker.path.waypoints import Path
     from path_tracker.presets import load_parameters
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 __all__ = [
     'Command',
     'InputError',
+    'Observer',
     'Path',
     'State',
     'Status',
@@ -28,6 +30,7 @@ _MODULES = {
     'State': 'messages',
     'Status': 'messages',
     'InputError': 'errors',
+    'Observer': 'observer',
     'Path': 'path.waypoints',
     'load_path': 'path.files',
     'load_parameters': 'presets',

@@ -32,7 +32,7 @@ def stopped_for(fault: str) -> Status:
 
 @dataclass(slots=True)
 class State:
-    """One odometry reading of the middle of the rear axle, in the path's frame."""
+    """One odometry reading of a point on the vehicle's centre line, in the path's frame."""
 
     time: float
     x: float
@@ -41,6 +41,7 @@ class State:
     speed: float | None = None
     yaw_rate: float | None = None
     position_std: float | None = None
+    steering_angle: float | None = None  # measured at the wheels; its zero may be wrong
 
 
 class PedalCommand(NamedTuple):
@@ -83,9 +84,13 @@ class Report(NamedTuple):
     sure_speed_lag: float = 0.0  # the lag is at least this, so it is safe to lead by it
     speed_gain: float = 1.0
     steering_lag: float = 0.0  # it is unlikely to be more
+    steering_rate: float = 1.0  # that plans may count on
     slip_doubt: float = 0.0  # standard deviation of the rear slip per lateral acceleration
     commanded: float = 0.0  # the last speed command that was sent
     wheels_set: int = -1  # the `Plan.departure` for which the wheels are ready
+    drift: float = 0.0  # the angle from the heading to the line along which the point moves
+    response_time: float = 0.0  # of the steering; it is unlikely to be more
+    oriented: bool = True  # otherwise the heading is noise, until the vehicle has moved
 
 
 class Track(NamedTuple):

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +17,28 @@ GRAVITY = 9.81
 
 def clamp(value: float, low: float, high: float) -> float:
     return low if value < low else high if value > high else value
+
+
+class Maths(NamedTuple):
+    """Functions for equations that serve both floats and arrays. Numpy's own are slow on floats."""
+
+    sin: Callable[[Any], Any]
+    cos: Callable[[Any], Any]
+    tan: Callable[[Any], Any]
+    expm1: Callable[[Any], Any]
+    clip: Callable[[Any, Any, Any], Any]
+    centre: Callable[[Any], float]  # of an array of sigma points, the one at the mean
+
+
+FLOATS = Maths(math.sin, math.cos, math.tan, math.expm1, clamp, float)
+ARRAYS = Maths(
+    np.sin,
+    np.cos,
+    np.tan,
+    np.expm1,
+    lambda value, low, high: np.minimum(np.maximum(value, low), high),
+    lambda values: values.item(0),
+)
 
 
 def runs(mask: Mask) -> list[tuple[int, int]]:

@@ -40,11 +40,32 @@ class Vehicle:
 
     steering_delay: float | None = number(AUTO, 0, 0.8, 's', 'Steering dead time. Learned.')
     steering_time_constant: float | None = number(AUTO, 0.01, 2, 's', 'Steering lag. Learned.')
+    steering_lock_time: float | None = number(
+        AUTO, 0, 70, 's', 'The least time in which the steering really turns to full lock. Learned.'
+    )
+    steering_dead_band: float | None = number(
+        AUTO, 0, 0.08, 'rad', 'The servo or valve ignores smaller errors. Learned.'
+    )
+    steering_play: float | None = number(
+        AUTO, 0, 0.15, 'rad', 'Free play in the linkage, from end to end. Learned.'
+    )
+    steering_step: float | None = number(
+        AUTO, 0, 0.1, 'rad', 'The servo moves in steps of this size; 0 is smoothly. Learned.'
+    )
+    steering_step_edge: float | None = number(
+        AUTO, -0.05, 0.05, 'rad', 'A command at which it changes step. Learned.'
+    )
     steering_offset: float | None = number(
         AUTO, -0.15, 0.15, 'rad', 'Wheel angle at a zero command. Learned.'
     )
     steering_gain: float | None = number(
         AUTO, 0.5, 1.6, '', 'Wheel angle per commanded angle. Learned.'
+    )
+    steering_asymmetry: float | None = number(
+        AUTO, -0.4, 0.4, '', 'Share by which the gain is higher left and lower right. Learned.'
+    )
+    steering_softening: float | None = number(
+        AUTO, -0.4, 0.9, '', 'At full lock the gain is divided by 1 plus this. Learned.'
     )
     understeer: float | None = number(
         AUTO, -0.002, 0.05, 'rad/(m/s²)', 'Extra wheel angle per lateral acceleration. Learned.'
@@ -61,12 +82,33 @@ class Vehicle:
     inertia_ratio: float | None = number(
         AUTO, 0.2, 2, '', 'Yaw inertia over mass times both axle distances. Learned.'
     )
-    heading_offset: float | None = number(
-        AUTO, -0.1, 0.1, 'rad', 'True heading minus the reported one. Learned.'
-    )
     speed_delay: float | None = number(AUTO, 0, 0.8, 's', 'Drive dead time. Learned.')
     speed_time_constant: float | None = number(AUTO, 0.02, 3, 's', 'Drive lag. Learned.')
     speed_gain: float | None = number(AUTO, 0.6, 1.5, '', 'Speed per commanded speed. Learned.')
+    pose_ahead: float | None = number(
+        AUTO, -30, 30, 'm', 'How far the pose is ahead of the rear axle, if not given. Learned.'
+    )
+    pose_delay: float | None = number(
+        AUTO, -0.2, 0.4, 's', 'How much older the pose is than the twist. Learned.'
+    )
+    heading_offset: float | None = number(
+        AUTO, -0.45, 0.45, 'rad', 'True heading minus the reported one. Learned.'
+    )
+    heading_delay: float | None = number(
+        AUTO, -0.3, 0.8, 's', 'How much older the heading is than the position. Learned.'
+    )
+    course_share: float | None = number(
+        AUTO, 0, 1, '', '0 for a true heading, 1 for the course over ground. Learned.'
+    )
+    speedometer_gain: float | None = number(
+        AUTO, 0.7, 1.4, '', "The twist's speed per true speed. Learned."
+    )
+    steering_sensor_offset: float | None = number(
+        AUTO, -0.3, 0.3, 'rad', "The steering sensor's reading straight ahead. Learned."
+    )
+    steering_sensor_gain: float | None = number(
+        AUTO, 0.6, 1.5, '', 'Its reading per wheel angle. Learned.'
+    )
 
     mass: float | None = number(
         AUTO, 0.1, 1e5, 'kg', 'Needed only with yaw_inertia or a cornering stiffness.'
@@ -88,8 +130,13 @@ class Vehicle:
                 raise InputError(f'vehicle.{name} needs vehicle.mass')
 
     @cached_property
-    def steering_rate(self) -> float:
+    def rate_limit(self) -> float:
         return self.max_steering_rate or min(max(1.2 / self.wheelbase, 0.3), 3.0)
+
+    @cached_property
+    def corridor(self) -> float:
+        """How far a vehicle of this size may stray from its path, unless the user says."""
+        return max(0.5, 0.75 * self.wheelbase)
 
     @cached_property
     def turning_radius(self) -> float:
@@ -140,6 +187,14 @@ class Limits:
 class PathSettings:
     loop: bool = option(False, 'Lap for ever. Otherwise a path is driven once, even a closed one.')
     speed_from_z: bool = option(False, "In ROS, read each pose's position.z as a speed limit.")
+    tracked_point: float | None = number(
+        AUTO,
+        -30,
+        30,
+        'm',
+        'The point that follows the path is this far ahead of the rear axle. Auto is the point that '
+        'odometry reports, or the rear axle if odometry.offset_x or odometry.base_frame is given.',
+    )
     max_error: float | None = number(
         AUTO,
         0.02,
@@ -248,7 +303,8 @@ class Odometry:
         0.02,
         5,
         's',
-        'Stop when the newest pose is older. Auto is 2.5 periods, within 0.2 and 0.6 s.',
+        'Stop when the newest pose is older. Auto is the time to drive 0.75 wheelbases or 0.5 m, '
+        'whichever is more: at least 0.2 s or 2.5 periods, and at most 1 s.',
     )
     max_position_std: float | None = number(
         AUTO, 0.001, 1e6, 'm', 'Stop when a pose reports more uncertainty. Auto is path.max_error.'
@@ -264,11 +320,42 @@ class Odometry:
     base_frame: str = option(
         '', 'In ROS, the TF frame of the rear axle. If set, odometry is moved there through TF.'
     )
-    offset_x: float = number(
-        0.0, -30, 30, 'm', 'In ROS, how far the reported point is ahead of the rear axle.'
+    offset_x: float | None = number(
+        AUTO,
+        -30,
+        30,
+        'm',
+        'How far the reported point is ahead of the rear axle. The nodes move odometry back by this '
+        'much; a State has to be moved already. Auto learns it, as vehicle.pose_ahead.',
     )
-    offset_y: float = number(0.0, -10, 10, 'm', 'The same, to the left.')
-    offset_z: float = number(0.0, -10, 10, 'm', 'The same, above.')
+    offset_y: float = number(0.0, -10, 10, 'm', 'In ROS, the same to the left.')
+    offset_z: float = number(0.0, -10, 10, 'm', 'In ROS, the same above.')
+
+    @property
+    def at_rear_axle(self) -> bool:
+        """Whether the pose is known to be the rear axle's, once the given offset is taken off."""
+        return self.offset_x is not None or bool(self.base_frame)
+
+
+@dataclass(frozen=True)
+class SteeringSensor:
+    type: str = option(
+        'none',
+        "In ROS, the message on `steering`, which gives the front wheels' angle in radians.",
+        ('none', 'joint_state', 'float64'),
+        live=False,
+    )
+    joints: str = option(
+        '', "A JointState's steering joint, or both wheels' with a comma between.", live=False
+    )
+
+    def __post_init__(self) -> None:
+        if self.type == 'joint_state' and not self.joint_names:
+            raise InputError('steering_sensor.type joint_state needs steering_sensor.joints')
+
+    @property
+    def joint_names(self) -> list[str]:
+        return [name.strip() for name in self.joints.split(',') if name.strip()]
 
 
 @dataclass(frozen=True)
@@ -321,6 +408,7 @@ class Parameters:
     blend: Blend
     learning: Learning
     odometry: Odometry
+    steering_sensor: SteeringSensor
     output: Output
     pedals: Pedals
     start_enabled: bool = option(
@@ -329,7 +417,7 @@ class Parameters:
 
     @cached_property
     def max_error(self) -> float:
-        return self.path.max_error or max(0.5, 0.75 * self.vehicle.wheelbase)
+        return self.path.max_error or self.vehicle.corridor
 
     @cached_property
     def max_join_distance(self) -> float:

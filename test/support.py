@@ -9,7 +9,13 @@ from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
 
 PI = math.pi
-RACER = load_parameters('f1tenth', simulated=True)
+FAULTS = (
+    'steering_play steering_dead_band steering_asymmetry steering_softening position_wander '
+    'yaw_wander pose_delay stamp_jitter heading_bias heading_period gap'
+)
+SOUND = {f'simulator.{name}': 0.0 for name in FAULTS.split()} | {'simulator.steering_rate': 'auto'}
+# The presets' simulated vehicles are worn. These are as new, so that a test can add one fault.
+RACER = load_parameters('f1tenth', simulated=True) | SOUND
 ROVER = RACER | {
     'limits.max_speed': 1.5,
     'limits.max_acceleration': 1.0,
@@ -19,8 +25,8 @@ ROVER = RACER | {
     'simulator.dead_band': 0.0,
     'simulator.rate': 25.0,
 }
-SEDAN = load_parameters('sedan', simulated=True)
-TRACTOR = load_parameters('tractor', simulated=True)
+SEDAN = load_parameters('sedan', simulated=True) | SOUND
+TRACTOR = load_parameters('tractor', simulated=True) | SOUND
 
 BENDS = arcs([(3, 0), (3, 0.5), (2, 0), (3, -0.6), (3, 0)], 0.1, easing=0.6)
 SLALOM = arcs([(3, 0), *[(2, 0.6), (1, 0), (2, -0.6), (1, 0)] * 8], 0.1, easing=0.8)
@@ -59,6 +65,21 @@ def change_plant(simulation, changes):
     simulation.plant.configure(schema.updated(simulation.plant.settings, changes))
 
 
+def plant_with(values, **changes):
+    return values | {f'simulator.{name}': value for name, value in changes.items()}
+
+
+def learned(simulation):
+    return {
+        name.removeprefix('vehicle.'): value
+        for name, (value, _) in simulation.tracker.estimates.items()
+    }
+
+
+def rms(run, after=0.0):
+    return float(np.sqrt(np.mean(run.log.error[run.log.time >= after] ** 2)))
+
+
 def distances(points, polyline):
     """Return each point's distance from a polyline, worked out without the package."""
     points, line = np.asarray(points) @ (1, 1j), np.asarray(polyline) @ (1, 1j)
@@ -72,5 +93,6 @@ def driven(run):
 
 def assert_follows(run, truth, error, stop=0.04):
     assert run.finished, run.reason
-    assert distances(driven(run), truth.xy).max() < error
+    worst = distances(driven(run), truth.xy).max()
+    assert worst < error, worst
     assert math.dist(driven(run)[-1], truth.xy[-1]) < stop

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from benchmarks import fleet
-from path_tracker import State, load_path
+from path_tracker import State, load_path, schema
+from path_tracker.estimation import priors
+from path_tracker.parameters import Parameters
 from path_tracker.simulation.run import Simulation
-from path_tracker.vehicle import kalman, priors
-from path_tracker.vehicle.history import History
-from path_tracker.vehicle.model import Calibration, Motion
+from path_tracker.vehicle.model import Calibration
 from test.support import (
     ROVER,
     SEDAN,
@@ -19,6 +19,7 @@ from test.support import (
     advance,
     assert_follows,
     change_plant,
+    learned,
     started,
     straight,
     tracker_for,
@@ -31,13 +32,6 @@ SLOW = ROVER | {
 }
 
 
-def learned(simulation):
-    return {
-        name.removeprefix('vehicle.'): value
-        for name, (value, _) in simulation.tracker.estimates.items()
-    }
-
-
 def assert_calibrated(simulation):
     truth, values = simulation.plant.settings.simulator, learned(simulation)
     assert values['steering_delay'] + values['steering_time_constant'] == pytest.approx(
@@ -46,39 +40,6 @@ def assert_calibrated(simulation):
     assert values['steering_offset'] == pytest.approx(truth.steering_offset, abs=0.003)
     assert values['steering_gain'] == pytest.approx(truth.steering_gain, abs=0.06)
     assert values['speed_gain'] == pytest.approx(truth.speed_gain, abs=0.03)
-
-
-@pytest.mark.parametrize('speed', [-1.0, 0.5, 12.0])
-def test_the_jacobian_matches_finite_differences(speed):
-    vehicle, steering, drive = tracker_for(SEDAN).parameters.vehicle, History(), History()
-    for tick in range(-400, 40):
-        steering.add(tick / 1000, 0.05 + 0.1 * tick / 1000)
-        drive.add(tick / 1000, speed + 0.3 + tick / 1000)
-
-    def predict(change):
-        estimator = kalman.Filter(vehicle)
-        estimator.set_calibration(priors.start(vehicle)[0] + change[10:], np.zeros((13, 13)))
-        estimator.motion = Motion(
-            *(np.array([0, 0, 0, speed, 0.012, -0.005, 0.03, 0.2, 0.001, 0.0]) + change[:10])
-        )
-        estimator.predict(0.0, 0.02, steering, drive, 1.0, 1.0, True)
-        return np.array(estimator.motion), (
-            estimator._direct + estimator._mix @ estimator._sources
-        )[:10, :23]
-
-    numeric = (
-        np.array([predict(change)[0] - predict(-change)[0] for change in 1e-5 * np.eye(23)]).T
-        / 2e-5
-    )
-    # The filter leaves out how the speed loop and the saturation act back on the tyres.
-    columns = [
-        each
-        for each in range(23)
-        if each not in (kalman.SPEED, kalman.SPEED_ERROR) and each < kalman.SPEED_DELAY
-    ]
-    jacobian = predict(np.zeros(23))[1]
-    assert jacobian[:, columns] == pytest.approx(numeric[:, columns], rel=0.03, abs=0.003)
-    assert jacobian[kalman.SPEED] == pytest.approx(numeric[kalman.SPEED], rel=0.03, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -120,7 +81,9 @@ def test_estimates_stay_put_through_an_hour(moving):
     advance(simulation, 10)
     before = learned(simulation)
     assert advance(simulation, 3600)[-1].speed == pytest.approx(1.5 * moving, abs=0.02)
-    for name, deviation in zip(Calibration._fields, priors.TYPICAL_DEVIATION, strict=True):
+    for name, deviation in zip(
+        Calibration._fields, priors.start(simulation.tracker.parameters).typical, strict=True
+    ):
         assert learned(simulation)[name] == pytest.approx(
             before[name], abs=0.15 * deviation * moving
         ), name
@@ -174,7 +137,14 @@ def test_motion_that_it_did_not_command_teaches_nothing(how, seconds):
         if how in ('held', 'carried'):
             moved = tick / 25 * (how == 'carried')
             plant.reset(pose[0] + 0.2 * moved, pose[1] + 0.5 * moved, pose[2] + 0.3 * moved)
-    assert learned(simulation) in history[-6 * 25 :]
+    for of_drive in (False, True)[: 1 + (how != 'steering only')]:  # each is distrusted on its own
+
+        def part(values, of_drive=of_drive):
+            return [
+                value for name, value in values.items() if name.startswith('speed_') == of_drive
+            ]
+
+        assert part(learned(simulation)) in map(part, history[-6 * 25 :])
     plant.command = command
     advance(simulation, 1)
     simulation.tracker.enable()
@@ -208,9 +178,14 @@ QUIRKS = {
     'commanded yaw rate': lambda state, command: replace(
         state, yaw_rate=state.speed * math.tan(command.steering_angle) / 0.33
     ),
+    'commanded twist': lambda state, command: replace(
+        state, speed=command.speed, yaw_rate=command.speed * math.tan(command.steering_angle) / 0.3
+    ),
+    'flipped yaw rate': lambda state, _: replace(state, yaw_rate=-state.yaw_rate),
     'flipped sign': lambda state, _: replace(state, speed=-state.speed, yaw_rate=-state.yaw_rate),
     'world frame': lambda state, _: replace(state, speed=state.speed * math.cos(state.yaw)),
 }
+NAMED = {'no twist': 0, 'zero twist': 2, 'commanded twist': 2, 'flipped sign': 2}  # warnings
 
 
 @pytest.mark.parametrize('quirk', QUIRKS)
@@ -218,11 +193,11 @@ def test_a_wrong_twist_is_overruled_and_named_once(quirk):
     simulation = Simulation(SLALOM, SLOW)
     simulation.sensor = lambda state: QUIRKS[quirk](state, simulation.command)
     run = simulation.run()
-    assert_follows(run, SLALOM, error=0.08)
+    # A yaw rate alone is believed until the pose has clearly turned the other way.
+    assert_follows(run, SLALOM, error=0.2 if quirk == 'flipped yaw rate' else 0.08)
     assert_calibrated(simulation)
-    assert ['disagrees with its pose' in note for note in run.notes] == [True] * (
-        quirk != 'no twist'
-    )
+    assert len(run.notes) == len(set(run.notes)) == NAMED.get(quirk, 1)
+    assert all(('repeats' if 'commanded' in quirk else 'disagrees') in note for note in run.notes)
 
 
 @pytest.mark.parametrize(('rate', 'noise'), [(10, 0.001), (10, 0.05), (250, 0.0), (250, 0.05)])
@@ -293,5 +268,6 @@ def test_estimates_stay_within_their_bounds_on_nonsense():
         np.cumsum(dice.normal((0.02, 0, 0), 0.03, (2000, 3)), axis=0)
     ):
         tracker.step(State(tick / 50, x, y, yaw, *dice.normal(0, 3, 2)))
-        values = np.array([value for value, _ in tracker.estimates.values()])
-        assert ((values >= priors.LOWEST) & (values <= priors.HIGHEST)).all()
+        for name, (value, _) in tracker.estimates.items():
+            low, high = schema.definitions(Parameters)[name].bounds
+            assert low <= value <= high, name

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 
 from path_tracker.clock import Clock
+from path_tracker.estimation.estimator import Estimator
+from path_tracker.estimation.monitor import Monitor
 from path_tracker.lateral.steering import Steering
 from path_tracker.messages import (
     NO_ODOMETRY,
@@ -16,14 +18,13 @@ from path_tracker.messages import (
     Track,
     stopped_for,
 )
-from path_tracker.numerics import clamp
 from path_tracker.parameters import Parameters
-from path_tracker.vehicle import kalman
-from path_tracker.vehicle.estimator import Estimator
-from path_tracker.vehicle.monitor import Monitor
 from path_tracker.vehicle.pedals import PedalController
 
 WHEELS_SET = 0.02  # rad
+RATE_TOLERANCE = 0.1  # share by which the steering rate may change before speeds are planned again
+RATE_TIME = 0.5  # s over which it is smoothed
+SURE_LAG = 0.9  # share of the drive's lag to lead by; a ramp cannot tell the rest from dead time
 LINGER = 1.0  # s for which a stop is repeated
 
 
@@ -37,6 +38,9 @@ class LateralController:
         self.monitor, self.clock, self._pedals = Monitor(), Clock(), PedalController()
         self.fault = NO_ODOMETRY
         self._wheels_set = -1
+        self._rate = self._mean_rate = self.estimator.steering_rates()[
+            0
+        ]  # as reported, and smoothed
         self._stopped_for = 0.0
         self._followed: tuple[Plan, float] | None = None  # the last plan, and the station on it
 
@@ -52,11 +56,23 @@ class LateralController:
         if self.clock.was_reset:
             estimator.restart_clock()
             monitor.restart_clock()
-        if state is not None:
-            moving = abs(estimator.filter.motion.speed) > 0.2 and abs(estimator.drive.latest) > 0.2
-            if news := monitor.screen(state, self.clock.now, self.parameters, moving):
-                estimator.update(news)
+        monitor.speed = max(abs(estimator.motion.speed), abs(estimator.drive.latest))
+        if state and (
+            news := monitor.screen(state, self.clock.now, self.parameters, estimator.is_driving)
+        ):
+            estimator.update(news)
+        self._review_rate()
         self.fault = fault or monitor.fault(self.clock.now, self.parameters)
+
+    def _review_rate(self) -> None:
+        """Each change of the reported steering rate moves the planned speeds, so make few."""
+        dt, vehicle = self.clock.dt, self.parameters.vehicle
+        self._mean_rate += (
+            dt / (RATE_TIME + dt) * (self.estimator.steering_rates()[0] - self._mean_rate)
+        )
+        if abs(self._mean_rate - self._rate) > RATE_TOLERANCE * self._rate:
+            self._rate = self._mean_rate
+        self._rate = min(self._rate, vehicle.rate_limit)
 
     def report(self, lateness: float = 0.0) -> Report:
         """Describe the vehicle, for a speed command that will be sent `lateness` from now."""
@@ -64,9 +80,9 @@ class LateralController:
         if estimator.time == -math.inf:
             return Report(now, self.fault or NO_ODOMETRY, commanded=estimator.drive.latest)
         motion, calibration, deviation = (
-            estimator.filter.motion,
+            estimator.motion,
             estimator.model.calibration,
-            estimator.filter.deviation,
+            estimator.belief.deviation,
         )
         travel, speed = estimator.forecast_drive(now + lateness)
         lag = calibration.speed_time_constant
@@ -74,21 +90,25 @@ class LateralController:
             now,
             self.fault,
             True,
-            motion.x,
-            motion.y,
-            motion.yaw,
+            *estimator.pose(),
             motion.speed,
             motion.curvature,
-            math.sqrt(estimator.across.variance),
+            estimator.pose_error,
             travel,
             speed,
             lag,
-            max(lag - deviation(kalman.SPEED_LAG), 0.0),
+            max(SURE_LAG * lag - deviation('speed_time_constant'), 0.0),
             calibration.speed_gain,
-            calibration.steering_time_constant + deviation(kalman.LAG),
-            deviation(kalman.REAR_SLIP) if self.parameters.learning.enabled else 0.0,
+            calibration.steering_time_constant + deviation('steering_time_constant'),
+            self._rate,
+            deviation('rear_slip') if self.parameters.learning.enabled else 0.0,
             estimator.drive.latest,
             self._wheels_set,
+            estimator.model.drift(motion, estimator.tracked_point),
+            calibration.steering_delay
+            + calibration.steering_time_constant
+            + estimator.timing_deviation,
+            estimator.measurements.heading.known,
         )
 
     def command(self, plan: Plan) -> Command:
@@ -101,7 +121,7 @@ class LateralController:
         if status is not Status.TRACKING:
             speed = parameters.braked(estimator.drive.latest, self.clock.elapsed)
             acceleration = -math.copysign(parameters.limits.braking, speed) if speed else 0.0
-        steering, error, heading_error = estimator.steering.latest, 0.0, 0.0
+        steering, error, heading_error = estimator.servo.sent.latest, 0.0, 0.0
         if plan.track is not None and estimator.time > -math.inf:
             steering, error, heading_error = self._steer(
                 plan, plan.track, speed, acceleration, status
@@ -114,9 +134,7 @@ class LateralController:
         pedals = None
         if parameters.output.type == 'pedals':
             measured = (
-                None
-                if self.monitor.fault(self.clock.now, parameters)
-                else estimator.filter.motion.speed
+                None if self.monitor.fault(self.clock.now, parameters) else estimator.motion.speed
             )
             pedals = self._pedals.update(parameters, steering, speed, acceleration, measured, dt)
         # Some bases send no odometry until they have had a command.
@@ -140,9 +158,9 @@ class LateralController:
     ) -> tuple[float, float, float]:
         """Return the steering command, and the present lateral and heading errors."""
         steering, parameters, dt = self.steering, self.parameters, self.clock.dt
-        motion, command = self.estimator.filter.motion, self.estimator.steering.latest
+        motion, (x, y, yaw), aim = self.estimator.motion, self.estimator.pose(), None
         near = self._followed[1] if self._followed and self._followed[0] is plan else plan.station
-        station, error, heading, _ = track.leg.locate(motion.x, motion.y, near)
+        station, error, heading, _ = track.leg.locate(x, y, near)
         self._followed = plan, station
         departing = plan.departure >= 0 and status is Status.TRACKING
         if departing and not parameters.output.steers_at_rest:
@@ -152,14 +170,16 @@ class LateralController:
         ):
             situation = steering.look(track, station, self.clock, speed, acceleration)
             if departing:
-                lock = parameters.vehicle.max_steering_angle
-                command = clamp(steering.set_wheels(situation), -lock, lock)
-                if abs(command - situation.motion.servo) < WHEELS_SET:
+                aim = steering.set_wheels(situation)
+                slack = situation.model.slack / 2 + self.estimator.servo.stairs.size
+                if abs(aim - situation.motion.servo) < WHEELS_SET + slack:
                     self._wheels_set = plan.departure
+            elif self.estimator.measurements.heading.known:
+                aim = steering.follow(situation)
             else:
-                command = steering.follow(situation)
+                aim = steering.set_wheels(situation)
         return (
-            steering.limit(command, dt),
+            steering.compensation.command(aim, dt),
             error,
-            math.remainder(motion.yaw - heading + (track.gear < 0) * math.pi, math.tau),
+            math.remainder(yaw - heading + (track.gear < 0) * math.pi, math.tau),
         )

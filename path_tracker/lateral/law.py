@@ -59,11 +59,14 @@ class Situation(NamedTuple):
     motion: Motion
     track: Track
     place: Place
-    heading_error: float  # of the body, seen along the travel
+    heading_error: float  # of the body, seen along the travel, with any slide on a slope
     speed: float  # positive, and never so low that a law has to guard against it
     acceleration: float  # of that speed
     settling: float  # the distance over which errors should fade; it sets every automatic gain
-    steering: float  # the last command
+    turning: float  # the body turns this much per turn of its course, which differ on a side slope
+    steering: float  # the last command, before it made up for any play
+    rate: float  # at which the steering may be planned to turn
+    settled: float  # the wheel angle at which that command would leave the linkage
     dt: float
 
     def ideal(self) -> View:
@@ -99,7 +102,7 @@ class Situation(NamedTuple):
         swing = vehicle.wheelbase * abs(
             leg.curvature_at(station + half) - leg.curvature_at(station - half)
         )
-        half = min(half, self.speed * swing / (2 * vehicle.steering_rate))
+        half = min(half, self.speed * swing / (2 * self.rate))
         if half < leg.spacing:
             return leg.curvature_at(station)
         return (leg.pose_at(station + half)[2] - leg.pose_at(station - half)[2]) / (2 * half)
@@ -107,11 +110,16 @@ class Situation(NamedTuple):
     def command_for(self, ideal_angle: float) -> float:
         """Return the command that bends the real vehicle's path as this angle bends the ideal one's."""
         motion, gear = self.motion, self.track.gear
-        curvature = gear * math.tan(clamp(ideal_angle, -1.5, 1.5)) / self.model.vehicle.wheelbase
+        curvature = (
+            gear
+            * self.turning
+            * math.tan(clamp(ideal_angle, -1.5, 1.5))
+            / self.model.vehicle.wheelbase
+        )
         _, tangent = self.model.steady(
             curvature, motion.speed**2, gear * self.acceleration, motion.side_push, gear
         )
-        return self.model.command_for(math.atan(tangent), motion.steering_error)
+        return self.model.linkage_for(math.atan(tangent) - motion.steering_error)
 
 
 class Law(ABC):

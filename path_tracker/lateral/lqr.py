@@ -36,10 +36,8 @@ class Lqr(Law):
         feedback = sum(
             gain * value for gain, value in zip(self._gains.at(situation), state, strict=True)
         )
-        return (
-            situation.command_for(math.atan(view.wheelbase * view.curvature))
-            - feedback / situation.model.calibration.steering_gain
-        )
+        steady = situation.command_for(math.atan(view.wheelbase * view.curvature))
+        return steady - feedback / situation.model.steering_slope(steady)
 
 
 def gains(model: Model, speed: float, settling: float, settings: Settings) -> list[float]:

@@ -16,7 +16,7 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.optimize import nnls
 
 from path_tracker.lateral.law import Law, Schedule, Situation, SolveError
-from path_tracker.numerics import Array
+from path_tracker.numerics import ARRAYS, Array
 
 STEPS = 20
 
@@ -57,21 +57,21 @@ class Mpc(Law):
             situation.motion,
             situation.steering,
         )
-        vehicle, calibration = situation.model.vehicle, situation.model.calibration
-        gain, bias = calibration.steering_gain, calibration.steering_offset + motion.steering_error
+        model, lock = situation.model, situation.model.vehicle.max_steering_angle
+        aimed, slope = model.wheel_angle(steering), model.steering_slope(steering)
         state = (
             situation.place.error,
             situation.heading_error,
             motion.curvature,
             motion.slip,
-            gain * motion.servo + bias,
-            gain * steering + bias,
+            model.wheel_angle(motion.servo, motion.flank) + motion.steering_error,
+            situation.settled + motion.steering_error,
         )
         best = problem.free.dot(np.concatenate((state, *preview(situation, problem))))
 
         duration = problem.spacing / situation.speed
-        reach = vehicle.steering_rate * duration
-        left, right = vehicle.max_steering_angle - steering, -vehicle.max_steering_angle - steering
+        reach = situation.rate * slope * duration
+        left, right = model.wheel_angle(lock) - aimed, model.wheel_angle(-lock) - aimed
         moves, angles = best[:STEPS].tolist(), best[STEPS:].tolist()
         if max(moves) > reach or min(moves) < -reach or max(angles) > left or min(angles) < right:
             low, high = np.repeat(
@@ -79,7 +79,7 @@ class Mpc(Law):
             )
             best = constrain(best, problem.root, low, high)
         self.lookahead, self.planned = STEPS * problem.spacing, best.data[STEPS:]
-        return steering + float(best.item(0)) * situation.dt / duration
+        return steering + float(best.item(0)) / slope * situation.dt / duration
 
 
 def preview(situation: Situation, problem: Problem) -> tuple[Array, Array, Array]:
@@ -91,15 +91,14 @@ def preview(situation: Situation, problem: Problem) -> tuple[Array, Array, Array
     curvature = np.minimum(
         np.maximum(np.interp(stations, leg.stations, leg.curvature), -tightest), tightest
     )
-    if gear < 0:
-        curvature = -curvature
+    curvature *= gear * situation.turning
     squared = np.interp(stations, leg.stations, speeds) ** 2
     gap = speed - math.sqrt(squared.item(0))
     if abs(gap) > 0.05 * situation.speed:  # off the profile: carry on as now, until it is met
         onward = np.maximum(problem.ahead * (2 * situation.acceleration) + speed * speed, 0.0)
         squared = np.minimum(squared, onward) if gap < 0 else np.maximum(squared, onward)
     acceleration = _SLOPE.dot(squared) * (gear / (2 * problem.spacing))
-    slip, tangent = situation.model.steady(
+    slip, tangent = situation.model._replace(maths=ARRAYS).steady(
         curvature, squared, acceleration, situation.motion.side_push, gear
     )
     return curvature, slip, np.arctan(tangent)
@@ -113,7 +112,7 @@ def condense(situation: Situation, speed: float, settling: float) -> Problem:
     model, settings, pace = situation.model, situation.parameters.mpc, abs(speed)
     lag = model.calibration.steering_time_constant
     # The horizon also has to see the servo catch up, and a fair angle unwind.
-    horizon = settings.horizon * settling + pace * (lag + 0.3 / model.vehicle.steering_rate)
+    horizon = settings.horizon * settling + pace * (lag + 0.3 / situation.rate)
     spacing = max(horizon / STEPS, pace * situation.dt)
     by_move, by_rest = _responses(
         _step(situation, speed, spacing / pace), settings.damping * settling
@@ -126,12 +125,7 @@ def condense(situation: Situation, speed: float, settling: float) -> Problem:
     if failed or singular:
         raise SolveError('the cost is not positive definite')
     root = _MOVES_AND_ANGLES.dot(inverse)
-    return Problem(
-        spacing,
-        _COUNT * spacing,
-        root.dot(inverse.T.dot(pull)) / model.calibration.steering_gain,
-        root,
-    )
+    return Problem(spacing, _COUNT * spacing, root.dot(inverse.T.dot(pull)), root)
 
 
 def _step(situation: Situation, speed: float, duration: float) -> Array:

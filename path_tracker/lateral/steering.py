@@ -1,4 +1,4 @@
-"""All that the steering laws share: prediction, gain scheduling, standstill and limits."""
+"""All that the steering laws share: the situation that they act in, handover and standstill."""
 
 from __future__ import annotations
 
@@ -6,16 +6,19 @@ import math
 import operator
 
 from path_tracker.clock import Clock
+from path_tracker.estimation.estimator import Estimator
 from path_tracker.lateral.blend import Blend
+from path_tracker.lateral.compensation import Compensation
 from path_tracker.lateral.law import Law, Situation, SolveError
 from path_tracker.lateral.lqr import Lqr
 from path_tracker.lateral.mpc import Mpc
 from path_tracker.lateral.pure_pursuit import PurePursuit
+from path_tracker.lateral.reference import Reference
+from path_tracker.lateral.settling import calm_distance, feasible_distance
 from path_tracker.lateral.stanley import Stanley
 from path_tracker.messages import Track
 from path_tracker.numerics import clamp
 from path_tracker.parameters import Parameters
-from path_tracker.vehicle.estimator import Estimator
 
 LAWS: dict[str, type[Law]] = {
     'mpc': Mpc,
@@ -24,6 +27,7 @@ LAWS: dict[str, type[Law]] = {
     'pure_pursuit': PurePursuit,
     'blend': Blend,
 }
+HEADROOM = 1.05  # times a learned steering rate that plans may ask for, or a better one never shows
 HANDOVER = 0.5  # s over which a change of law or gain fades in
 
 
@@ -31,6 +35,7 @@ class Steering:
     def __init__(self, parameters: Parameters, estimator: Estimator) -> None:
         self.parameters, self.estimator = parameters, estimator
         self.law = LAWS[parameters.lateral.controller]()
+        self._reference, self.compensation = Reference(), Compensation(estimator)
         self.situation: Situation | None = None
         self.failures = 0  # steps on which the law had no answer
         self._handover: float | None = 0.0  # None until the size of a change is known
@@ -49,16 +54,15 @@ class Steering:
         """Work out the situation in which the next command will act."""
         estimator, parameters = self.estimator, self.parameters
         model, motion = estimator.model, estimator.forecast(clock.now)
-        place = track.leg.locate(
-            motion.x, motion.y, station + abs(motion.speed) * model.calibration.steering_delay
+        track, place, heading_error, turning = self._reference.locate(
+            model, motion, estimator.tracked_point, track, station
         )
-        facing = (
-            motion.yaw + model.calibration.heading_offset + (0.0 if track.gear > 0 else math.pi)
-        )
-        heading_error = math.remainder(facing - place.heading, math.tau)
         speed = max(abs(motion.speed), min(abs(drive), 1.0), 0.1)
-        settling = self._settling(
-            speed, abs(place.error), abs(heading_error + motion.slip), clock.period
+        rate = min(HEADROOM * estimator.steering_rates()[1], model.vehicle.rate_limit)
+        errors = abs(place.error), abs(heading_error + motion.slip)
+        settling = max(
+            calm_distance(estimator, speed, clock.period),
+            self.law.caution * feasible_distance(estimator, speed, rate, *errors),
         )
         self.situation = Situation(
             parameters,
@@ -70,39 +74,13 @@ class Steering:
             speed,
             track.gear * acceleration,
             settling,
-            estimator.steering.latest,
+            turning,
+            self.compensation.aim,
+            rate,
+            self.compensation.settled(motion),
             clock.dt,
         )
         return self.situation
-
-    def _settling(self, speed: float, error: float, course_error: float, period: float) -> float:
-        """Return the distance over which to remove an error: as short as is calm and feasible."""
-        parameters, estimator = self.parameters, self.estimator
-        vehicle, calibration = parameters.vehicle, estimator.model.calibration
-        doubt = estimator.filter.timing_doubt()
-        if not parameters.learning.enabled and doubt > 0.13:  # it is a guess, and will stay one
-            doubt += 10 * (doubt - 0.13)
-        # Soft tyres, slow steering, slow odometry and doubt about the timing each call for more time.
-        time = 0.9 * doubt + max(
-            0.06 + 0.2 * speed * calibration.rear_slip,
-            0.2 * (calibration.steering_delay + calibration.steering_time_constant),
-            2 * period,
-        )
-        calm = math.hypot(0.5 * vehicle.wheelbase, speed * time) / parameters.lateral.responsiveness
-        # A large error must fade more slowly, to spare the lock, the grip and the steering rate.
-        curvature = min(
-            0.7 / vehicle.turning_radius,
-            0.5 * parameters.limits.max_lateral_acceleration / speed**2,
-        )
-        sluggishness = estimator.model.steering_length(speed) * speed / vehicle.steering_rate
-        gentle = max(
-            0.8 * error,
-            math.sqrt(0.25 * error / curvature),
-            (error * sluggishness) ** (1 / 3),
-            0.5 * min(course_error, 0.5) / curvature,
-            math.sqrt(2 * course_error * sluggishness),
-        )
-        return max(calm, self.law.caution * gentle)
 
     def follow(self, situation: Situation) -> float:
         """Return the law's command, or pure pursuit's if the law has none."""
@@ -138,7 +116,7 @@ class Steering:
             return None
         motion, law, poses = situation.motion, self.law, []
         distance = max(law.lookahead, 2 * situation.settling)
-        changes = law.planned or [self.estimator.steering.latest - situation.steering] * 10
+        changes = law.planned or [self.compensation.aim - situation.steering] * 10
         drive = situation.track.gear * situation.speed / situation.model.calibration.speed_gain
         for change in changes:
             poses.append(motion[:3])
@@ -149,12 +127,3 @@ class Steering:
                 distance / situation.speed / len(changes),
             )
         return situation.track.leg.pose_at(situation.place.station + law.lookahead)[:2], poses
-
-    def limit(self, command: float, dt: float) -> float:
-        vehicle, last = self.parameters.vehicle, self.estimator.steering.latest
-        reach = vehicle.steering_rate * dt
-        return clamp(
-            clamp(command, last - reach, last + reach),
-            -vehicle.max_steering_angle,
-            vehicle.max_steering_angle,
-        )

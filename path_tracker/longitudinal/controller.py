@@ -17,6 +17,14 @@ from path_tracker.path.route import Route, build_route
 from path_tracker.path.waypoints import Path
 
 AT_REST = 0.03  # m/s
+RECOVERY = 0.5  # share of the acceleration limit at which speed comes back afterwards
+STRAYING = (
+    0.25  # share of the room to path.max_error that may be lost before the steering can answer
+)
+TURNING_BACK = 0.3  # s that its answer takes, on top of its dead time and lag
+SLOWEST = (
+    0.5  # m/s to which straying may slow a vehicle of 1 m wheelbase, and as the root for others
+)
 
 
 class LongitudinalController:
@@ -26,7 +34,9 @@ class LongitudinalController:
         self.notes: list[str] = []
         self._clock, self._ramp, self._supervisor = Clock(), Ramp(), Supervisor()
         self._profile: Profile | None = None
-        self._error = 0.0
+        self._error = self._straying = 0.0  # the latter is its growth per metre driven
+        self._oriented = True
+        self._safe = math.inf  # the speed limit for straying
         self._gear = 1  # of the last command
         self._following = False  # the last step was not one of braking or waiting
         self._departure = 0  # counts the starts from rest
@@ -55,6 +65,8 @@ class LongitudinalController:
         """Plan the next command. `hold` is a reason to stop from outside."""
         self._clock.tick(report.time)
         dt, mission, ramp = self._clock.dt, self.mission, self._ramp
+        if report.oriented != self._oriented:  # the direction that it chose rested on the heading
+            self._oriented, mission.must_join = report.oriented, True
         if mission.must_join and not report.fault and mission.join(report, self.parameters):
             self._supervisor.rejoin()
         progress = mission.progress
@@ -91,6 +103,10 @@ class LongitudinalController:
         before = progress.station
         place = progress.follow(report.x, report.y)
         self._error = abs(place.error)
+        outward = math.copysign(1.0, place.error) * progress.gear
+        self._straying = (
+            outward * math.sin(report.yaw + report.drift - place.heading) * report.oriented
+        )
         if not (self._profile and self._profile.serves(progress, parameters, report)):
             self._profile = Profile(progress, parameters, report)
         if not self._following:
@@ -143,7 +159,7 @@ class LongitudinalController:
         return -1
 
     def _caution(self, report: Report, profile: Profile, station: float) -> float:
-        """Return the outside limit, lowered while the vehicle is off its path or turns harder than it."""
+        """Return the outside limit, lowered while the vehicle is off its path, leaves it or turns harder."""
         parameters = self.parameters
         turning = math.sqrt(
             1.3 * parameters.limits.max_lateral_acceleration / (abs(report.curvature) + 1e-9)
@@ -152,7 +168,14 @@ class LongitudinalController:
         share = 1.25 - self._error / parameters.max_error
         if share < 1:
             limit = min(limit, max(share, 0.6) * profile.read(profile.ceiling, station))
-        return limit
+        self._safe += RECOVERY * parameters.limits.max_acceleration * self._clock.dt
+        if self._straying > 0:
+            room = STRAYING * (parameters.max_error - self._error)
+            safe = room / (self._straying * (report.response_time + TURNING_BACK))
+            self._safe = min(
+                self._safe, max(safe, SLOWEST * math.sqrt(parameters.vehicle.wheelbase))
+            )
+        return min(limit, self._safe)
 
     def _end_leg(self, progress: Progress) -> None:
         if not progress.on_last_leg:

@@ -37,7 +37,7 @@ class Mission:
         self._trouble = ''  # why the newest path is not being followed
         self._carries_on = False  # the last path was still being driven when this one came
         self._recalled: Memory | None = None
-        self._tried: tuple[Parameters | None, tuple[float, float, float]] = None, (0.0, 0.0, 0.0)
+        self._tried: tuple[Parameters | None, tuple[float, ...]] = None, ()
 
     def set_route(self, route: Route) -> None:
         self._carries_on = bool(self.route and self.route.legs) and not self.arrived
@@ -89,7 +89,7 @@ class Mission:
 
     def join(self, report: Report, parameters: Parameters) -> bool:
         """Look for the vehicle's place on a new route, and say whether one was found."""
-        route, pose = self.route, (report.x, report.y, report.yaw)
+        route, pose = self.route, (report.x, report.y, report.yaw, report.oriented)
         # A search costs as much as the route is long, so repeat a failed one only after a change.
         if (
             self._trouble
@@ -110,7 +110,7 @@ class Mission:
         else:
             found = join(
                 route,
-                pose,
+                (report.x, report.y, report.yaw if report.oriented else None),
                 parameters.max_join_distance,
                 parameters.vehicle.wheelbase / 2,
                 self.progress if self._carries_on else None,

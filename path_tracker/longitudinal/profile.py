@@ -42,7 +42,7 @@ class Profile:
 
         cap = np.minimum(
             np.minimum(cornering_speed(leg, parameters, self._lateral), road),
-            steering_speed(leg, parameters, steering_lag),
+            steering_speed(leg, parameters, steering_lag, report.steering_rate),
         )
         cap = np.minimum(np.maximum(cap, parameters.vehicle.min_speed), top)
         stops = end > whole.last and not progress.route.lap
@@ -59,6 +59,7 @@ class Profile:
             self.target = np.minimum(lowest, self.ceiling)
         self.track = Track(leg, self.target, gear)
         self.start, self.steering_lag = first * leg.spacing, steering_lag
+        self._steering_rate = report.steering_rate
         self._whole, self._parameters = whole, parameters
         self._span = (
             self.start + STRIDE // 4 * leg.spacing if first else -math.inf,
@@ -72,6 +73,7 @@ class Profile:
             and progress.gear == self.track.gear
             and parameters is self._parameters
             and abs(report.steering_lag - self.steering_lag) < 0.05 + 0.2 * report.steering_lag
+            and report.steering_rate == self._steering_rate
             and (
                 self._lateral == parameters.limits.max_lateral_acceleration
                 or trusted_cornering(parameters, report)
@@ -107,7 +109,7 @@ def cornering_speed(leg: Leg, parameters: Parameters, lateral: float) -> Array:
     return speed
 
 
-def steering_speed(leg: Leg, parameters: Parameters, lag: float) -> Array:
+def steering_speed(leg: Leg, parameters: Parameters, lag: float, rate: float) -> Array:
     """Leave the steering time for each change of angle, spread over about a wheelbase.
 
     The command has to lead the wheels by their lag, so v |angle'| + 2 lag v² |angle''| <= rate.
@@ -122,7 +124,6 @@ def steering_speed(leg: Leg, parameters: Parameters, lag: float) -> Array:
     slope = (angle[2 * half :] - angle[: -2 * half]) / span
     bend = np.abs(slope[4 * half :] - slope[: -4 * half]) / (2 * span)
     slope = np.abs(slope[2 * half : -2 * half]) + 1e-9
-    rate = vehicle.steering_rate
     speed = 2 * rate / (slope + np.sqrt(slope * slope + 8 * lag * rate * bend))
     # Where the wheels run out of lock, go slowly enough to rejoin at once.
     slow = 0.5 * math.sqrt(parameters.limits.max_lateral_acceleration * vehicle.turning_radius)

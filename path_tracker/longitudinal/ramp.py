@@ -77,9 +77,9 @@ class Ramp:
         """
         braking, dead_band = parameters.limits.braking, parameters.vehicle.min_speed
         step = LANDING * braking * dt / 2
-        landing = (
-            math.sqrt(2 * LANDING * braking * max(room, 0.0) + step * step) - step
-        ) / report.speed_gain
+        # A gain below 1 may only be a drive that is flat out, and that will brake as it is told.
+        landing = math.sqrt(2 * LANDING * braking * max(room, 0.0) + step * step) - step
+        landing /= max(report.speed_gain, 1.0)
         if max(landing, dead_band) < command or room <= max(dead_band, step) * dt / 2:
             command = min(command, max(landing, dead_band, self.command - braking * dt))
             if room <= max(dead_band, step) * dt / 2 and command <= dead_band:

@@ -42,7 +42,7 @@ def fill(message: Any, command: Command, parameters: Parameters) -> None:
         body.acceleration = send * (limits.max_deceleration if braking else limits.max_acceleration)
         body.jerk, body.steering_angle_velocity = (
             send * limits.jerk,
-            send * parameters.vehicle.steering_rate,
+            send * parameters.vehicle.rate_limit,
         )
 
 

@@ -1,4 +1,4 @@
-"""Turn odometry of any point, in any frame, into the rear axle's state in the path's frame."""
+"""Turn odometry of any point, in any frame, into a state in the path's frame."""
 
 from __future__ import annotations
 
@@ -62,7 +62,7 @@ class Frames:
         source, child = reading.frame_id.lstrip('/'), reading.child_frame_id.lstrip('/')
         base, offset = (
             settings.base_frame.lstrip('/'),
-            (-settings.offset_x, -settings.offset_y, -settings.offset_z),
+            (-(settings.offset_x or 0.0), -settings.offset_y, -settings.offset_z),
         )
         self.fault, self.correction = '', None
         self.mount = (*offset, 0.0, 0.0, 0.0, 1.0) if any(offset) else None

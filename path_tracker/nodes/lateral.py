@@ -11,6 +11,7 @@ from path_tracker.nodes import wire
 from path_tracker.nodes.controller import CLOSING, PEER_TIMEOUT, SKEW, WATCHDOG, ControllerNode
 from path_tracker.nodes.frames import Frames
 from path_tracker.nodes.link import Letter, PlanReader
+from path_tracker.nodes.steering_sensor import SteeringSensor
 from path_tracker.nodes.telemetry import Telemetry
 from path_tracker.numerics import clamp
 from path_tracker.parameters import LATERAL
@@ -25,6 +26,7 @@ class LateralNode(ControllerNode):
         super().__init__(LATERAL)
         self._frames, self._plans, self._telemetry = Frames(self), PlanReader(), Telemetry(self)
         self._plan = Plan(0.0, Status.WAITING, 'waiting for longitudinal_controller')
+        self._sensor = SteeringSensor(self, self.server.values.steering_sensor)
         self._letter: Letter = {}
         self._fault = ''  # in the last odometry's clock or frame
         self._odometry_at = self._handed_at = -math.inf
@@ -56,6 +58,8 @@ class LateralNode(ControllerNode):
         now = clock + self._lead
         state = self._frames.state(reading, self._frame, parameters.odometry, now)
         self._fault = self._frames.fault
+        if state:
+            state.steering_angle = self._sensor.take(clock)
         if advanced and abs(reading.stamp - clock) > SKEW:
             self._fault = (
                 f'odometry is stamped {"ahead of" if reading.stamp > clock else "behind"} this '

@@ -32,6 +32,7 @@ ARGUMENTS = {
     'origin': ('', 'For a GPS file: LATITUDE,LONGITUDE of the origin of that frame, or first.'),
     'path_topic': ('path', 'nav_msgs/Path in.'),
     'odom_topic': ('odom', 'nav_msgs/Odometry in.'),
+    'steering_topic': ('steering', "The wheels' angle in, if steering_sensor.type is set."),
     'drive_topic': ('drive', 'The command out.'),
     'namespace': ('', 'For the nodes and their topics.'),
     'use_sim_time': ('false', 'Take the time from /clock.'),
@@ -77,10 +78,8 @@ def _values(arguments: dict[str, str], simulated: bool) -> dict[str, Any]:
         values.update(load_parameters(file, simulated, namespace))
     if arguments['loop']:
         values['path.loop'] = _flag(arguments, 'loop')
-    if simulated:  # the simulator reports the rear axle, whatever the platform would
-        values.update(
-            {'odometry.offset_x': 0.0, 'odometry.offset_y': 0.0, 'odometry.offset_z': 0.0}
-        )
+    if simulated:  # the simulator's pose is on the centre line, wherever the platform's would be
+        values.update({'odometry.offset_y': 0.0, 'odometry.offset_z': 0.0})
         values.setdefault('simulator.start_on_path', True)
         values.setdefault('simulator.child_frame_id', f'{namespace}/base_link'.lstrip('/'))
         values['simulator.publish_clock'] = values.get(
@@ -95,7 +94,9 @@ def _nodes(context: LaunchContext, simulated: bool) -> list[Node]:
     if simulated and not arguments['path_file']:
         arguments['path_file'] = 'small_circuit' if arguments['vehicle'] == 'f1tenth' else 'circuit'
     values = _values(arguments, simulated)
-    remappings = [(topic, arguments[f'{topic}_topic']) for topic in ('path', 'odom', 'drive')]
+    remappings = [
+        (topic, arguments[f'{topic}_topic']) for topic in ('path', 'odom', 'steering', 'drive')
+    ]
 
     def node(
         executable: str, parameters: dict[str, Any], package: str = 'path_tracker', **options: Any

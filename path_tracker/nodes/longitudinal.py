@@ -154,8 +154,7 @@ class LongitudinalNode(ControllerNode):
         self.lateral = lateral = LateralController(self.server.values)
         if self._handover[0]:
             lateral.estimator.adopt(self._handover[0])
-        lateral.estimator.steering.restart(self.sent.steering_angle)
-        lateral.estimator.drive.restart(self.sent.speed)
+        lateral.estimator.hold(self.sent.steering_angle, self.sent.speed)
         lateral.monitor.heard = True
         self._stand_in(None)
 

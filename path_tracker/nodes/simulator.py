@@ -10,11 +10,13 @@ from geometry_msgs.msg import PoseWithCovarianceStamped, TransformStamped
 from nav_msgs.msg import Odometry, Path
 from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64
 from tf2_msgs.msg import TFMessage
 
 from path_tracker.errors import InputError
 from path_tracker.messages import PedalCommand
-from path_tracker.nodes import drive, topics, wire
+from path_tracker.nodes import drive, steering_sensor, topics, wire
 from path_tracker.nodes.base import Program, stamp
 from path_tracker.nodes.intake import to_path
 from path_tracker.nodes.parameter_server import ParameterServer
@@ -41,6 +43,8 @@ class SimulatorNode(Program):
         self._time = 1.0 if self._clock_publisher else self.seconds()
         self._odometry = topics.publisher(self, Odometry, 'odom', QoSProfile(depth=5))
         self._tf = topics.publisher(self, TFMessage, '/tf', QoSProfile(depth=5))
+        kind = steering_sensor.TYPES.get(settings.steering_sensor.type)
+        self._wheels = kind and topics.publisher(self, kind, 'steering')
         self._reading, self._transform = Odometry(), TransformStamped()
         topics.subscribe(self, drive.TYPES[settings.output.type], 'drive', self._on_drive)
         topics.subscribe(self, PoseWithCovarianceStamped, 'initialpose', self._on_initial_pose)
@@ -67,12 +71,10 @@ class SimulatorNode(Program):
 
     def _on_path(self, data: bytes) -> None:
         if not self._placed:
+            settings = self._server.values
             try:
-                self._plant.reset(
-                    *starting_pose(
-                        build_route(to_path(wire.read_path(data), False), self._server.values)
-                    )
-                )
+                route = build_route(to_path(wire.read_path(data), False), settings)
+                self._plant.reset(*starting_pose(route, settings.tracked_point))
             except InputError as error:
                 self.get_logger().warning(f'starting at the origin: {error}')
             self._placed = True
@@ -90,14 +92,24 @@ class SimulatorNode(Program):
             self._publish()
         return self._due - time.monotonic()
 
+    def _wheel_message(self, angle: float) -> Any:
+        sensor = self._server.values.steering_sensor
+        if sensor.type == 'float64':
+            return Float64(data=angle)
+        return JointState(name=sensor.joint_names, position=[angle] * len(sensor.joint_names))
+
     def _publish(self) -> None:
         state, own = self._plant.sense(), self._server.values.simulator
         reading, transform = self._reading, self._transform
         reading.header.stamp.sec, reading.header.stamp.nanosec = stamp(self._time)
         if self._clock_publisher:
             self._clock_publisher.publish(Clock(clock=reading.header.stamp))
-        if not self._placed:
+        if not (self._placed and state):
             return
+        if self._wheels and state.steering_angle is not None:
+            self._wheels.publish(self._wheel_message(state.steering_angle))
+        early = self._plant.time - state.time
+        reading.header.stamp.sec, reading.header.stamp.nanosec = stamp(self._time - early)
         reading.header.frame_id, reading.child_frame_id = own.frame_id, own.child_frame_id
         pose, twist = reading.pose.pose, reading.twist.twist
         pose.position.x, pose.position.y = state.x, state.y
@@ -107,7 +119,7 @@ class SimulatorNode(Program):
             own.position_noise**2,
             own.yaw_noise**2,
         )
-        twist.linear.x, twist.angular.z = state.speed, state.yaw_rate
+        twist.linear.x, twist.angular.z = state.speed or 0.0, state.yaw_rate or 0.0
         self._odometry.publish(reading)
         transform.header, transform.child_frame_id = reading.header, own.child_frame_id
         transform.transform.translation.x, transform.transform.translation.y = state.x, state.y

@@ -57,7 +57,7 @@ class Telemetry:
                 (
                     command.lateral_error,
                     command.heading_error,
-                    lateral.estimator.filter.motion.speed,
+                    lateral.estimator.motion.speed,
                     plan.speed_limit,
                     plan.remaining,
                 ),
@@ -80,7 +80,7 @@ class Telemetry:
     def _summarise(
         self, lateral: LateralController, command: Command, figures: dict[str, float]
     ) -> None:
-        estimates = lateral.estimator.estimates()
+        estimates, learning = lateral.estimator.estimates(), lateral.estimator.learning
         if learned := self._heard.get('learned'):
             learned.publish(String(data=learned_yaml(estimates)))
         if diagnostics := self._heard.get('diagnostics'):
@@ -88,7 +88,9 @@ class Telemetry:
             values.update(
                 law=lateral.parameters.lateral.controller,
                 failed_solves=lateral.steering.failures,
-                obeys_commands=lateral.estimator.learning.commanded,
+                obeys_commands=learning.steering.obeys and learning.drive.obeys,
+                steering_obeys=learning.steering.obeys,
+                drive_obeys=learning.drive.obeys,
             )
             for name, (value, deviation) in estimates.items():
                 values[name], values[f'{name}.std'] = f'{value:.5g}', f'{deviation:.2g}'

@@ -17,6 +17,9 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 BEST_EFFORT = QoSProfile(
     depth=1, reliability=ReliabilityPolicy.BEST_EFFORT
 )  # hears reliable publishers too
+BEST_EFFORT_QUEUE = QoSProfile(
+    depth=10, reliability=ReliabilityPolicy.BEST_EFFORT
+)  # for a topic that several publishers share
 
 
 # rclpy's default event handlers would warn of the mismatches that are intended here, and each of

@@ -53,7 +53,7 @@ class _Candidate(NamedTuple):
 
 def join(
     route: Route,
-    pose: tuple[float, float, float],
+    pose: tuple[float, float, float | None],
     reach: float,
     slack: float,
     before: Progress | None,
@@ -61,7 +61,8 @@ def join(
     """Return where to join a route, or the reason why not.
 
     Places within `slack` of the nearest are equally good. Of those it takes the earliest, unless
-    the vehicle was already on its way to the same goal: then the one that carries that on.
+    the vehicle was already on its way to the same goal: then the one that carries that on. A vehicle
+    with no heading is taken to face as the route expects.
     """
     x, y, yaw = pose
     candidates, nearest = [], math.inf
@@ -71,7 +72,10 @@ def join(
         nearest = min(nearest, float(gaps.min()))
         inner = gaps[1:-1]
         for index in np.flatnonzero((inner <= reach) & (inner <= gaps[:-2]) & (inner < gaps[2:])):
-            gear = 1 if math.cos(yaw - leg.heading[index]) > -0.1 else -1
+            if yaw is None:
+                gear = route.likely_gear * (-1) ** number
+            else:
+                gear = 1 if math.cos(yaw - leg.heading[index]) > -0.1 else -1
             first_gear = gear * (-1) ** number
             if first_gear == (route.gear or (1 if route.lap else first_gear)):
                 progress = Progress(route, number, gear, float(index) * leg.spacing)

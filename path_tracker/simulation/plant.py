@@ -5,15 +5,18 @@ It works in forces at the centre of mass, and on purpose shares no equation with
 
 from __future__ import annotations
 
+import cmath
 import math
 import random
 from collections import deque
 
 from path_tracker.messages import PedalCommand, State
 from path_tracker.numerics import GRAVITY, clamp
+from path_tracker.simulation.sensors import Sensors, Truth
 from path_tracker.simulation.settings import Settings
 
 STEP = 0.004  # s
+DRIFT_TIME = 3.0  # s; the correlation time of simulator.steering_drift
 
 
 class Plant:
@@ -23,12 +26,14 @@ class Plant:
         self, settings: Settings, x: float = 0.0, y: float = 0.0, yaw: float = 0.0
     ) -> None:
         self.time = 0.0
-        self._random = random.Random(int(settings.simulator.seed))
+        self._random = random.Random(f'drift {settings.simulator.seed}')
+        self._sensors = Sensors(settings)
         self.configure(settings)
         self.reset(x, y, yaw)
 
     def configure(self, settings: Settings) -> None:
         self.settings, own, wheelbase = settings, settings.simulator, settings.vehicle.wheelbase
+        self._sensors.settings = settings
         unladen = own.mass or 80 * wheelbase**3
         self._mass = mass = unladen + own.payload
         self._laden = mass / unladen
@@ -48,14 +53,10 @@ class Plant:
         """Put the rear axle there, at rest, with no command."""
         self.x, self.y, self.yaw = x, y, yaw
         self.speed = self.sway = self.yaw_rate = self.servo = self.lateral_acceleration = 0.0
-        self._engine = 0.0
+        self.wheel_angle = self._linkage = self._drift = self._engine = 0.0
+        self._sensors.forget()
         self._steering: deque[tuple[float, float]] = deque([(-math.inf, 0.0)])
         self._drive: deque[tuple[float, float | PedalCommand]] = deque([(-math.inf, 0.0)])
-
-    @property
-    def course(self) -> float:
-        """The direction in which the rear axle moves when it goes forwards."""
-        return self.yaw + (math.atan(self.sway / self.speed) if abs(self.speed) > 0.05 else 0.0)
 
     def command(self, steering: float, speed: float) -> None:
         lock, own = self.settings.vehicle.max_steering_angle, self.settings.simulator
@@ -69,23 +70,32 @@ class Plant:
         self._steering.append((self.time, lock * clamp(pedals.steering, -1.0, 1.0)))
         self._drive.append((self.time, pedals))
 
-    def sense(self) -> State:
-        own, noise = self.settings.simulator, self._random.gauss
-        return State(
-            self.time,
-            self.x + noise(0, own.position_noise),
-            self.y + noise(0, own.position_noise),
-            math.remainder(self.yaw + noise(0, own.yaw_noise), math.tau),
-            self.speed + noise(0, 2 * own.position_noise),
-            self.yaw_rate + noise(0, 2 * own.yaw_noise),
+    def point(self, ahead: float) -> complex:
+        """Return x + iy of the point that is this far ahead of the rear axle."""
+        return complex(self.x, self.y) + cmath.rect(ahead, self.yaw)
+
+    def velocity(self, ahead: float) -> complex:
+        return cmath.rect(1, self.yaw) * complex(self.speed, self._aside() + ahead * self.yaw_rate)
+
+    def _aside(self) -> float:
+        """Return the rear axle's speed to the left, over ground that may give way."""
+        return self.sway + self.settings.simulator.slide * abs(self.speed) * math.cos(self.yaw)
+
+    def sense(self) -> State | None:
+        ahead, drive = self.settings.pose_ahead, self._drive[-1][1]
+        place = self.point(ahead), self.velocity(ahead), self.yaw
+        return self._sensors.read(
+            Truth(self.time, *place, self.speed, self.yaw_rate, self.wheel_angle),
+            self._steering[-1][1],
+            self.speed if isinstance(drive, PedalCommand) else drive,
         )
 
     def advance(self, duration: float) -> None:
         steps = max(math.ceil(duration / STEP - 1e-9), 1)
-        dt, own, rate = (
-            duration / steps,
-            self.settings.simulator,
-            self.settings.vehicle.steering_rate,
+        dt, own = duration / steps, self.settings.simulator
+        kept = math.exp(-duration / DRIFT_TIME)
+        self._drift = kept * self._drift + self._random.gauss(
+            0, own.steering_drift * math.sqrt(1 - kept * kept)
         )
         for _ in range(steps):
             middle = self.time + dt / 2
@@ -95,20 +105,30 @@ class Plant:
             ):
                 while len(queue) > 1 and queue[1][0] + delay <= middle:
                     queue.popleft()
-            self.servo += dt * clamp(
-                (self._steering[0][1] - self.servo) / (own.steering_time_constant + dt / 2),
-                -rate,
-                rate,
-            )
+            self._steer(self._steering[0][1], dt)
             drive = self._drive[0][1]
             if isinstance(drive, PedalCommand):
                 acceleration = self._pedal_acceleration(drive, dt)
             else:
-                acceleration = (own.speed_gain * drive - self.speed) / (
-                    own.speed_time_constant + dt / 2
-                )
+                acceleration = (
+                    clamp(own.speed_gain * drive, -own.top_speed, own.top_speed) - self.speed
+                ) / (own.speed_time_constant + dt / 2)
             self._move(clamp(acceleration, -own.friction * GRAVITY, own.friction * GRAVITY), dt)
             self.time += dt
+
+    def _steer(self, command: float, dt: float) -> None:
+        own, vehicle = self.settings.simulator, self.settings.vehicle
+        if own.steering_step:
+            command = own.steering_step * round(command / own.steering_step)
+        error, rate = command - self.servo, own.steering_rate or vehicle.rate_limit
+        if abs(error) > own.steering_dead_band:
+            error -= math.copysign(own.steering_dead_band, error)
+            self.servo += dt * clamp(error / (own.steering_time_constant + dt / 2), -rate, rate)
+        half = own.steering_play / 2
+        self._linkage = linkage = clamp(self._linkage, self.servo - half, self.servo + half)
+        gain = own.steering_gain * (1 + (1 if linkage > 0 else -1) * own.steering_asymmetry)
+        gain *= 1 - own.steering_softening * abs(linkage / vehicle.max_steering_angle) ** 1.5
+        self.wheel_angle = gain * linkage + own.steering_offset + self._drift
 
     def _pedal_acceleration(self, pedals: PedalCommand, dt: float) -> float:
         own = self.settings.simulator
@@ -124,8 +144,7 @@ class Plant:
     def _move(self, acceleration: float, dt: float) -> None:
         own, wheelbase, mass = self.settings.simulator, self.settings.vehicle.wheelbase, self._mass
         speed, sway, yaw_rate, behind = self.speed, self.sway, self.yaw_rate, self._behind
-        wheel = own.steering_gain * self.servo + own.steering_offset
-        cos, sin = math.cos(wheel), math.sin(wheel)
+        cos, sin = math.cos(self.wheel_angle), math.sin(self.wheel_angle)
         front_load = mass * clamp(
             (GRAVITY * behind - acceleration * self._height) / wheelbase, 0.5, GRAVITY - 0.5
         )
@@ -159,6 +178,7 @@ class Plant:
         self.lateral_acceleration = lateral
         heading = self.yaw + dt * self.yaw_rate / 2
         cos, sin, speed = math.cos(heading), math.sin(heading), (speed + self.speed) / 2
-        self.x += dt * (speed * cos - self.sway * sin)
-        self.y += dt * (speed * sin + self.sway * cos)
+        aside = self._aside()
+        self.x += dt * (speed * cos - aside * sin)
+        self.y += dt * (speed * sin + aside * cos)
         self.yaw += dt * self.yaw_rate

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -19,11 +20,12 @@ from path_tracker.simulation.plant import Plant
 from path_tracker.simulation.settings import Settings, for_controllers
 from path_tracker.tracker import Tracker
 
+CREEPING = 0.05  # m/s; slower motion has no direction to speak of
 GIVE_UP = 3.0  # s at rest without tracking
 
 
 class Sample(NamedTuple):
-    """The truth at one step. In a `Run`, each field is an array over the steps."""
+    """The truth at one step, at the tracked point. In a `Run`, each field is an array over the steps."""
 
     time: Any
     x: Any
@@ -49,12 +51,13 @@ class Run:
     estimates: Estimates
 
 
-def starting_pose(route: Route) -> tuple[float, float, float]:
-    """Return where to put a vehicle so that it can drive the route."""
+def starting_pose(route: Route, ahead: float) -> tuple[float, float, float]:
+    """Return where to put the rear axle, so that the point `ahead` of it can drive the route."""
     if not route.legs:
         raise InputError('the path has fewer than two distinct points')
     x, y, heading = route.legs[0].pose_at(0.0)
-    return x, y, heading + (math.pi if route.likely_gear < 0 else 0.0)
+    yaw = heading + (math.pi if route.likely_gear < 0 else 0.0)
+    return x - ahead * math.cos(yaw), y - ahead * math.sin(yaw), yaw
 
 
 class Simulation:
@@ -66,7 +69,7 @@ class Simulation:
         self.tracker.set_path(path)
         assert self.tracker.longitudinal.mission.route is not None
         self.route = self.tracker.longitudinal.mission.route
-        self.plant.reset(*starting_pose(self.route))
+        self.plant.reset(*starting_pose(self.route, self.plant.settings.tracked_point))
         self.sensor: Callable[[State], State | None] = lambda state: state  # may be replaced
         self.command = Command(0.0, 0.0, 0.0, Status.WAITING)
         self.notes: list[str] = []
@@ -75,7 +78,11 @@ class Simulation:
 
     def step(self) -> Command:
         plant = self.plant
-        self.command = command = self.tracker.step(self.sensor(plant.sense()), plant.time)
+        state = plant.sense()
+        if state and (offset := plant.settings.odometry.offset_x):  # as the nodes do
+            state.x -= offset * math.cos(state.yaw)
+            state.y -= offset * math.sin(state.yaw)
+        self.command = command = self.tracker.step(state and self.sensor(state), plant.time)
         self.notes += command.notes
         self._record(command)
         if command.pedals:
@@ -88,13 +95,17 @@ class Simulation:
     def _record(self, command: Command) -> None:
         plant, progress = self.plant, self.tracker.longitudinal.mission.progress
         error = course_error = curvature = 0.0
+        ahead = plant.settings.tracked_point
+        point = plant.point(ahead)
         if progress:
-            _, error, heading, curvature = progress.leg.locate(plant.x, plant.y, progress.station)
-            course_error = math.remainder(
-                plant.course - heading + (progress.gear < 0) * math.pi, math.tau
+            _, error, heading, curvature = progress.leg.locate(
+                point.real, point.imag, progress.station
             )
+            velocity = plant.velocity(ahead)
+            if abs(plant.speed) > CREEPING:
+                course_error = math.remainder(cmath.phase(velocity) - heading, math.tau)
             self.distance += (
-                abs(plant.speed)
+                abs(velocity)
                 * math.cos(course_error)
                 / plant.settings.simulator.rate
                 / max(1 - curvature * error, 0.5)
@@ -102,8 +113,8 @@ class Simulation:
         self._samples.append(
             Sample(
                 plant.time,
-                plant.x,
-                plant.y,
+                point.real,
+                point.imag,
                 plant.speed,
                 plant.servo,
                 plant.lateral_acceleration,
@@ -129,7 +140,7 @@ class Simulation:
                 else command.status is Status.ARRIVED and abs(plant.speed) < 0.005
             ):
                 break
-            if command.status is Status.TRACKING or (abs(plant.speed) > 0.05 and command.speed):
+            if command.status is Status.TRACKING or (abs(plant.speed) > CREEPING and command.speed):
                 active = plant.time
             if plant.time > active + GIVE_UP + 5 * plant.settings.simulator.speed_time_constant:
                 reason = command.reason or 'the vehicle does not come to rest'

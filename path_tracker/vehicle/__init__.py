@@ -1,1 +1,1 @@
-"""The vehicle model and the estimator that calibrates it."""
+"""The vehicle model, and what turns a wanted motion into commands for it."""

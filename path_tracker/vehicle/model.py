@@ -1,198 +1,330 @@
-"""A bicycle with slipping tyres, behind late and slow actuators.
+"""The vehicle, once: a bicycle with slipping tyres, behind a worn steering and a lagging drive.
 
-The lateral state is the curvature c (yaw rate over speed) and the rear axle's slip angle b. With
-F and R the lateral accelerations that the front and rear tyres provide, signed by the gear g:
-
-    tan(wheel angle) - b - L c = front compliance × F        |v| k L c' = F - R
-                            -b = rear compliance × R         |v| b' = R + m (F - R) + g (push - v² c)
-
-k is the inertia ratio, and m = (1 - 1/k) × the centre of mass as a share of the wheelbase. Nothing
-divides by the speed, so one model serves standstill, reverse and racing.
+The estimator, the forecasts and the steering laws all use these equations, and docs/theory.md lists
+them. Each works alike on floats and on numpy arrays that hold a column for each sigma point.
 """
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from path_tracker.numerics import GRAVITY, Array, clamp
+from path_tracker.numerics import FLOATS, GRAVITY, Array, Maths, clamp
 from path_tracker.parameters import Vehicle
 
-Values = TypeVar('Values', float, Array)
+Value = Any  # a float, or an array of them
+
+HARDEST_TRANSFER = 7.0  # m/s²; beyond this acceleration an axle would carry nothing
+DEEPEST_SATURATION = 2.0  # g²; tyres get no softer beyond this squared lateral acceleration
+WIDEST_ANGLE = 1.5  # rad; keeps the tangent of a wheel angle finite
+NARROWEST_GAP = 1e-6  # rad; play and dead band are crossed over at least this, to stay continuous
+SHARPEST = 24.0  # a rate limit this sharp is 3% short at its corner
+PUSH_MEMORY = 10.0  # s for which a gust or a banked stretch lasts
+STEERING_MEMORY = 3.0  # s for which a rut or a sticking valve lasts
+SPEED_MEMORY = 2.0  # s in which a drive's own loop makes up for a load
+WANDER_MEMORY = 0.6  # s; particle filters and RTK receivers show 0.35 to 0.65
+PROBE = 0.01  # rad either side of an angle, over which the steering curve gives its slope
+NEWTON_STEPS = 5  # enough for the most bent steering curve that the parameters allow
+ROLLING_RATE = 0.25  # wheelbases a second, below which the ground under the tyres hardly changes
 
 
 class Calibration(NamedTuple):
-    """What is learned. Each field is also the `vehicle.*` parameter that starts it."""
+    """What is learned and kept. Each field is also the `vehicle.*` parameter that starts it."""
 
-    steering_delay: float
-    steering_time_constant: float
-    steering_offset: float
-    steering_gain: float
-    understeer: float
-    rear_slip: float
-    load_transfer: float
-    tyre_saturation: float
-    inertia_ratio: float
-    heading_offset: float
-    speed_delay: float
-    speed_time_constant: float
-    speed_gain: float
+    steering_delay: Value
+    steering_time_constant: Value
+    steering_lock_time: Value
+    steering_dead_band: Value
+    steering_play: Value
+    steering_offset: Value
+    steering_gain: Value
+    steering_asymmetry: Value
+    steering_softening: Value
+    understeer: Value
+    rear_slip: Value
+    load_transfer: Value
+    tyre_saturation: Value
+    inertia_ratio: Value
+    speed_delay: Value
+    speed_time_constant: Value
+    speed_gain: Value
+    pose_ahead: Value
+    pose_delay: Value
+    heading_offset: Value
+    heading_delay: Value
+    course_share: Value
+    speedometer_gain: Value
+    steering_sensor_offset: Value
+    steering_sensor_gain: Value
 
 
 class Motion(NamedTuple):
-    x: float
-    y: float
-    yaw: float  # as odometry reports it, without the heading offset
-    speed: float
-    curvature: float
-    slip: float
-    servo: float  # the steering command after its dead time and lag
-    side_push: float  # wind and banking, m/s²
-    steering_error: float  # wheel angle that the calibration does not explain
-    speed_error: float  # the same for the drive
+    """What changes as the vehicle drives."""
+
+    x: Value = 0.0  # of the point that odometry reports
+    y: Value = 0.0
+    yaw: Value = 0.0  # as odometry reports it, without the heading offset
+    speed: Value = 0.0
+    curvature: Value = 0.0  # yaw rate over speed
+    slip: Value = 0.0  # the rear axle's sideways speed over its forward speed
+    servo: Value = 0.0  # where the steering actuator is, in units of its command
+    flank: Value = 0.0  # where that is in the play: 1 when it pushes left, -1 when it pushes right
+    steering_error: Value = 0.0  # wheel angle that the calibration does not explain
+    speed_error: Value = 0.0  # the same for the drive
+    side_push: Value = 0.0  # wind and banking, m/s²
+    slope_x: Value = 0.0  # points downhill; its size is the slide per metre driven across the slope
+    slope_y: Value = 0.0
+    wander_along: Value = 0.0  # the slow part of the pose's error
+    wander_across: Value = 0.0
+    wander_yaw: Value = 0.0
+    gyro_bias: Value = 0.0
 
 
-class Model:
-    """The equations above for one vehicle and calibration."""
+class Reading(NamedTuple):
+    """What the sensors report. The position is relative to (x, y), along and across the vehicle."""
 
-    __slots__ = ('calibration', 'vehicle')
+    along: Value
+    across: Value
+    yaw: Value
+    speed: Value
+    yaw_rate: Value
+    steering_angle: Value
 
-    def __init__(self, vehicle: Vehicle, calibration: Calibration) -> None:
-        self.vehicle = vehicle
-        self.calibration = calibration
 
-    def advance(
-        self,
-        motion: Motion,
-        steering: float,
-        drive: float,
-        dt: float,
-        terms: list[float] | None = None,
-    ) -> Motion:
+class Tyres(NamedTuple):
+    """One row of |v| d/dt (curvature, slip) = A (curvature, slip) + B tan(wheel angle)."""
+
+    curvature: Value
+    slip: Value
+    steering: Value
+
+
+class Model(NamedTuple):
+    """The equations for one vehicle and calibration."""
+
+    vehicle: Vehicle
+    calibration: Calibration
+    maths: Maths = FLOATS
+    # While their sizes are unsure, the dead band and the play are crossed over this much more.
+    band_blur: float = 0.0
+    play_blur: float = 0.0
+    sharpness: float = (
+        SHARPEST  # of the corner at the rate limit; it is rounder while that is unsure
+    )
+
+    def advance(self, motion: Motion, steering: Value, drive: Value | None, dt: float) -> Motion:
         """Return the motion after `dt`, given the mean commands that reach the actuators meanwhile.
 
-        The tyre equations are stiff at low speed, so they take an implicit step. `terms` receives
-        the intermediate values from which the estimator builds its Jacobian.
+        With no `drive`, the speed stays as it is.
         """
-        x, y, yaw, speed, curvature, slip, servo, push, steering_error, speed_error = motion
-        (_, lag, offset, gain, understeer, rear_slip, transfer, saturation, inertia, heading_offset,
-         _, speed_lag, speed_gain) = self.calibration  # fmt: skip
-        vehicle = self.vehicle
-        wheelbase = vehicle.wheelbase
+        if drive is None:
+            return self.roll(motion, steering, 0.0 * motion.speed, dt)
+        target = self.calibration.speed_gain * drive + motion.speed_error
+        return self.roll(motion, steering, self.speed_gained(motion.speed, target, dt), dt)
 
-        reach = vehicle.steering_rate * dt
-        servo_share = -math.expm1(-dt / lag)
-        turn = (steering - servo) * servo_share
-        if not -reach < turn < reach:
-            turn, servo_share = math.copysign(reach, turn), 0.0
-        servo += turn
-        speed_share = -math.expm1(-dt / speed_lag)
-        gained = (speed_gain * drive + speed_error - speed) * speed_share
-        travel = (speed + gained / 2) * dt
-        speed += gained
+    def speed_gained(self, speed: Value, target: Value, dt: float) -> Value:
+        return (speed - target) * self.maths.expm1(-dt / self.calibration.speed_time_constant)
 
-        acceleration = clamp(gained / dt, -7.0, 7.0)
-        load = (speed * speed * curvature / GRAVITY) ** 2
-        softness = 1 + saturation * (load if load < 2.0 else 2.0)
-        front_scale = softness * (1 + transfer * acceleration)
-        rear_scale = softness * (1 - transfer * acceleration)
-        front, rear = (rear_slip + understeer) * front_scale, rear_slip * rear_scale
-        tangent = math.tan(clamp(gain * servo + offset + steering_error, -1.5, 1.5))
+    def roll(self, motion: Motion, steering: Value, gained: Value, dt: float) -> Motion:
+        """Return the motion after `dt`, in which the speed changes by `gained`."""
+        m, c, maths = motion, self.calibration, self.maths
+        servo, flank = self.actuate(m.servo, m.flank, steering, dt)
+        wheel = self.wheel_angle(servo, flank) + m.steering_error
+        speed = m.speed + gained
+        curvature, slip = self.corner(m, wheel, maths.centre(speed), maths.centre(gained) / dt, dt)
 
-        gear = 1.0 if speed >= 0 else -1.0
-        mass = gear * speed / dt
-        spin = mass * inertia * wheelbase
-        sway = mass * vehicle.centre_of_mass * wheelbase * (1 - inertia)
-        coupling = gear * speed * speed + sway
-        steady = gear * (speed * speed * curvature - push)
-        # Rear and front tyre equations, in the changes of slip and curvature.
-        rear_b, rear_c = 1 + rear * mass, rear * coupling
-        front_b, front_c = 1 + front * mass, wheelbase + front * (coupling + spin)
-        determinant = rear_b * front_c - rear_c * front_b
-        if determinant < 0.3 * wheelbase:  # far past the critical speed of an oversteering vehicle
-            determinant = 0.3 * wheelbase
-        rear_gap = -slip - rear * steady
-        front_gap = tangent - slip - wheelbase * curvature - front * steady
-        slid = (front_c * rear_gap - rear_c * front_gap) / determinant
-        bent = (rear_b * front_gap - front_b * rear_gap) / determinant
+        # The reported point moves along an arc, at the step's mean curvature and slip. The speed is
+        # taken as known for turning, or a filter would explain a wrong yaw rate by a wrong speed.
+        travel = (m.speed + speed) * (dt / 2)
+        known = maths.centre(travel)
+        turn = (m.curvature + curvature) * (known / 2)
+        heading = m.yaw + c.heading_offset + (2 * m.curvature + curvature) * (known / 6)
+        cos, sin = maths.cos(heading), maths.sin(heading)
+        slide = self.slide(m, cos, sin)
+        aside = (m.slip + slip) * (known / 2) + c.pose_ahead * turn + slide * abs(known)
 
-        turned = (curvature + bent / 2) * travel
-        course = yaw + heading_offset + slip + slid / 2 + turned / 2 - bent * travel / 12
-        if terms is not None:
-            rear_force = steady + mass * slid + coupling * bent
-            terms += (servo_share, turn, speed_share, gained, travel, turned, tangent, gear,
-                      mass, spin, sway, front, rear, front_scale, rear_scale, load / softness,
-                      acceleration * softness, rear_force + spin * bent, rear_force, bent,
-                      front_c / determinant, -rear_c / determinant,
-                      -front_b / determinant, rear_b / determinant)  # fmt: skip
+        rolled, wander = self.rolling(maths.centre(speed)) * dt, 1 - dt / WANDER_MEMORY
         return Motion(
-            x + travel * math.cos(course),
-            y + travel * math.sin(course),
-            yaw + turned,
+            m.x + travel * cos - aside * sin,
+            m.y + travel * sin + aside * cos,
+            m.yaw + turn,
             speed,
-            clamp(curvature + bent, -15 / wheelbase, 15 / wheelbase),
-            clamp(slip + slid, -1.0, 1.0),
+            curvature,
+            slip,
             servo,
-            push,
-            steering_error,
-            speed_error,
+            flank,
+            m.steering_error * (1 - rolled / STEERING_MEMORY),
+            m.speed_error * (1 - dt / SPEED_MEMORY),
+            m.side_push * (1 - rolled / PUSH_MEMORY),
+            m.slope_x,
+            m.slope_y,
+            m.wander_along * wander,
+            m.wander_across * wander,
+            m.wander_yaw * wander,
+            m.gyro_bias,
+        )
+
+    def rolling(self, speed: float) -> float:
+        """Return 0 at rest, rising to 1. Disturbances are seen, and so change, only on the move."""
+        return min(abs(speed) / (ROLLING_RATE * self.vehicle.wheelbase), 1.0)
+
+    def actuate(self, servo: Value, flank: Value, command: Value, dt: float) -> tuple[Value, Value]:
+        """Move the servo through its dead band, lag and rate limit, and then across the play."""
+        c, maths = self.calibration, self.maths
+        gap, band = command - servo, c.steering_dead_band
+        gap = gap - band * maths.clip(
+            gap / (abs(band) + (self.band_blur + NARROWEST_GAP)), -1.0, 1.0
+        )
+        turn = -gap * maths.expm1(-dt / c.steering_time_constant)
+        # Nearly clip(turn, -reach, reach), where the reach is the lock × dt / the lock time.
+        demand = abs(turn * c.steering_lock_time) / (self.vehicle.max_steering_angle * dt)
+        turn = turn * (1 + demand**self.sharpness) ** (-1 / self.sharpness)
+        crossed = 2 * turn / (abs(c.steering_play) + (self.play_blur + NARROWEST_GAP))
+        return servo + turn, maths.clip(flank + crossed, -1.0, 1.0)
+
+    def wheel_angle(self, servo: Value, flank: Value = 0.0) -> Value:
+        """Return the angle that the linkage gives the wheels."""
+        c = self.calibration
+        linkage = servo - flank * c.steering_play * 0.5
+        share = linkage / self.vehicle.max_steering_angle
+        uneven = linkage + c.steering_asymmetry * abs(linkage)
+        return c.steering_offset + c.steering_gain * uneven / (
+            1 + c.steering_softening * share * share
+        )
+
+    def steering_slope(self, linkage: float) -> float:
+        """Return the wheel angle per unit of command, there."""
+        rise: float = self.wheel_angle(linkage + PROBE) - self.wheel_angle(linkage - PROBE)
+        return rise / (2 * PROBE)
+
+    def linkage_for(self, wheel_angle: float) -> float:
+        """Invert `wheel_angle` by Newton's method, within the lock."""
+        lock, linkage = self.vehicle.max_steering_angle, 0.0
+        for _ in range(NEWTON_STEPS):
+            miss = wheel_angle - self.wheel_angle(linkage)
+            if abs(miss) < PROBE**2:
+                break
+            linkage = clamp(linkage + miss / self.steering_slope(linkage), -lock, lock)
+        return linkage
+
+    @property
+    def slack(self) -> float:
+        """How far a command has to turn back before the wheels do."""
+        slack: float = self.calibration.steering_play + 2 * self.calibration.steering_dead_band
+        return slack
+
+    def slide(self, motion: Motion, cos: Value, sin: Value) -> Value:
+        """Return the slide to the left per metre driven, at a heading with this cosine and sine."""
+        return motion.slope_y * cos - motion.slope_x * sin
+
+    def drift(self, motion: Motion, ahead: float) -> float:
+        """Return the angle from the heading to the line along which a point `ahead` of the axle moves."""
+        heading = motion.yaw + self.calibration.heading_offset
+        slide = self.slide(motion, math.cos(heading), math.sin(heading))
+        return math.atan(
+            motion.slip + ahead * motion.curvature + math.copysign(1, motion.speed) * slide
+        )
+
+    def stiffness(self, lateral: Value, acceleration: Value, maths: Maths) -> tuple[Value, Value]:
+        """Return the front and the rear tyres' lateral acceleration per slip angle.
+
+        Both soften with the `lateral` acceleration, and speeding up moves load from front to rear.
+        """
+        c = self.calibration
+        load = maths.clip((lateral / GRAVITY) ** 2, 0.0, DEEPEST_SATURATION)
+        softness = 1 + c.tyre_saturation * load
+        moved = (
+            softness
+            * c.load_transfer
+            * maths.clip(acceleration, -HARDEST_TRANSFER, HARDEST_TRANSFER)
+        )
+        front, rear = abs(c.rear_slip + c.understeer), c.rear_slip
+        return 1 / (front * (softness + moved)), 1 / (rear * (softness - moved))
+
+    def tyres(self, speed: float, curvature: float, acceleration: float) -> tuple[Tyres, Tyres]:
+        """Return the rows for curvature and for slip, with the tyres as stiff as they are there.
+
+        F and R are the lateral accelerations that the axles give, signed by the gear g:
+
+            F = front × (tan(wheel angle) - slip - L curvature)     |v| k L curvature' = F - R
+            R = rear × -slip            |v| slip' = R + m (F - R) + g (push - v² curvature)
+
+        k is the inertia ratio, and m = (1 - 1/k) × the centre of mass as a share of L. Nothing
+        divides by the speed, so the same equations serve standstill, reverse and racing.
+        """
+        wheelbase, centre = self.vehicle.wheelbase, self.vehicle.centre_of_mass
+        front, rear = self.stiffness(speed * speed * curvature, acceleration, FLOATS)
+        spin = (1 / wheelbase) / self.calibration.inertia_ratio
+        m = centre - centre * wheelbase * spin
+        by_curvature, by_slip = -wheelbase * front, rear - front  # of F - R
+        return (
+            Tyres(spin * by_curvature, spin * by_slip, spin * front),
+            Tyres(m * by_curvature - speed * abs(speed), m * by_slip - rear, m * front),
+        )
+
+    def corner(
+        self, motion: Motion, wheel: Value, speed: float, acceleration: float, dt: float
+    ) -> tuple[Value, Value]:
+        """Return the next curvature and slip, by an implicit step: slow tyres are stiff."""
+        maths, wheelbase, pace = self.maths, self.vehicle.wheelbase, abs(speed) / dt
+        yawing, sliding = self.tyres(speed, maths.centre(motion.curvature), acceleration)
+        tangent = maths.tan(maths.clip(wheel, -WIDEST_ANGLE, WIDEST_ANGLE))
+        push = motion.side_push if speed >= 0 else -motion.side_push
+        # (|v| / dt - A) × next = |v| / dt × present + B tan(wheel angle) + push, by Cramer's rule
+        first = pace * motion.curvature + yawing.steering * tangent
+        second = pace * motion.slip + sliding.steering * tangent + push
+        left, right = pace - yawing.curvature, pace - sliding.slip
+        determinant = left * right - yawing.slip * sliding.curvature
+        curvature = (right * first + yawing.slip * second) / determinant
+        slip = (left * second + sliding.curvature * first) / determinant
+        # Past its critical speed an oversteering or reversing vehicle spins. Keep that finite.
+        tightest = math.tan(WIDEST_ANGLE) / wheelbase
+        if abs(maths.centre(curvature)) > tightest or abs(maths.centre(slip)) > 1.0:
+            return maths.clip(curvature, -tightest, tightest), maths.clip(slip, -1.0, 1.0)
+        return curvature, slip
+
+    def sense(self, motion: Motion) -> Reading:
+        """Return what the sensors report, but for their white noise."""
+        m, c = motion, self.calibration
+        yaw_rate, behind = self.maths.centre(m.speed) * m.curvature, m.speed * c.pose_delay
+        drift = m.slip + c.pose_ahead * m.curvature  # from the heading to the point's course
+        wheel = self.wheel_angle(m.servo, m.flank) + m.steering_error
+        return Reading(
+            m.wander_along - behind,
+            m.wander_across - behind * (drift - 0.5 * behind * m.curvature),
+            m.wander_yaw
+            + m.yaw
+            + c.course_share * drift
+            - yaw_rate * (c.pose_delay + c.heading_delay),
+            c.speedometer_gain * m.speed,
+            yaw_rate + m.gyro_bias,
+            c.steering_sensor_gain * wheel + c.steering_sensor_offset,
         )
 
     def steady(
-        self, curvature: Values, speed_squared: Values, acceleration: Values, push: float, gear: int
-    ) -> tuple[Values, Values]:
-        """Return the slip and the tangent of the wheel angle that hold a curvature."""
-        calibration = self.calibration
+        self, curvature: Value, speed_squared: Value, acceleration: Value, push: float, gear: int
+    ) -> tuple[Value, Value]:
+        """Return the slip and the tangent of the wheel angle that hold a curvature, so that F = R."""
         lateral = speed_squared * curvature
-        force = (lateral - push) * (
-            lateral * lateral * (gear * calibration.tyre_saturation / GRAVITY**2) + gear
-        )
-        shifted = force * acceleration
-        rear, front = calibration.rear_slip, calibration.rear_slip + calibration.understeer
-        slip = shifted * (rear * calibration.load_transfer) - force * rear
-        tangent = (
-            curvature * self.vehicle.wheelbase
-            + force * calibration.understeer
-            + shifted * ((front + rear) * calibration.load_transfer)
-        )
-        return slip, tangent
-
-    def command_for(self, wheel_angle: float, steering_error: float) -> float:
-        calibration = self.calibration
-        return (
-            wheel_angle - calibration.steering_offset - steering_error
-        ) / calibration.steering_gain
+        front, rear = self.stiffness(lateral, acceleration, self.maths)
+        force = lateral - push if gear > 0 else push - lateral
+        slip = -force / rear
+        return slip, self.vehicle.wheelbase * curvature + slip + force / front
 
     def steering_length(self, speed: float) -> float:
         """Return the wheel angle needed per unit of curvature: the wheelbase, plus understeer."""
         wheelbase = self.vehicle.wheelbase
-        length = wheelbase + self.calibration.understeer * speed * abs(speed)
-        return length if length > 0.5 * wheelbase else 0.5 * wheelbase
+        length: float = wheelbase + self.calibration.understeer * speed * abs(speed)
+        return max(length, 0.5 * wheelbase)
 
     def linear(self, speed: float) -> Array:
         """Return the rates of lateral error, heading error, curvature and slip on a straight.
 
         The columns are those four and the wheel angle. The errors are seen along the travel.
         """
-        calibration, wheelbase = self.calibration, self.vehicle.wheelbase
-        pace, gear = abs(speed), math.copysign(1.0, speed)
-        front = 1 / (calibration.rear_slip + calibration.understeer)
-        rear = 1 / calibration.rear_slip
-        spin = 1 / (pace * calibration.inertia_ratio * wheelbase)
-        share = self.vehicle.centre_of_mass * (1 - 1 / calibration.inertia_ratio) / pace
-        return np.array(
-            [
-                [0, pace, 0, pace, 0],
-                [0, 0, speed, 0, 0],
-                [0, 0, -wheelbase * front * spin, (rear - front) * spin, front * spin],
-                [
-                    0,
-                    0,
-                    -wheelbase * front * share - gear * pace,
-                    (rear - front) * share - rear / pace,
-                    front * share,
-                ],
-            ]
-        )
+        pace = abs(speed)
+        rates = np.array([[0, pace, 0, pace, 0], [0, 0, speed, 0, 0], [0] * 5, [0] * 5], float)
+        rates[2:, 2:] = np.divide(self.tyres(speed, 0.0, 0.0), pace)
+        return rates

@@ -3,12 +3,14 @@ import signal
 
 import numpy as np
 import pytest
+import yaml
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped, PoseWithCovarianceStamped, TransformStamped
 from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
 from rcl_interfaces.srv import DescribeParameters
 from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, String
 from tf2_msgs.msg import TFMessage
 
@@ -225,7 +227,9 @@ def test_it_shows_what_it_is_doing(make_rig, tmp_path):
     ):
         assert math.hypot(point.x, point.y - 3) == pytest.approx(3, abs=0.1)
     (tmp_path / 'learned.yaml').write_text(seen['learned'].data)
-    assert len(load_parameters(tmp_path / 'learned.yaml')) == 13
+    assert (
+        load_parameters(tmp_path / 'learned.yaml').keys() == tracker_for(VEHICLE).estimates.keys()
+    )
 
 
 def test_a_recording_survives_ctrl_c_and_replays(make_rig, tmp_path):
@@ -284,3 +288,33 @@ def test_a_very_long_path_leaves_no_gap_in_commands(make_rig):
     until_cruising(rig)
     assert len(rig.commands) - first > 80
     assert rig.plant.x > 3
+
+
+@pytest.mark.parametrize('kind', ['joint_state', 'float64'])
+def test_a_steering_sensor_has_its_zero_learned_and_may_be_lost(make_rig, kind):
+    rig = make_rig(
+        VEHICLE | {'steering_sensor.type': kind, 'steering_sensor.joints': 'left, right'}
+    )
+    learned, working = [], [True]
+
+    def sensor(message):
+        turn = math.tan(rig.plant.wheel_angle + 0.04) / 0.33
+        wheels = [math.atan(0.33 * turn / (1 - side * turn * 0.12)) for side in (1, -1)]
+        if working and kind == 'float64':
+            rig.publish(Float64, 'steering', Float64(data=rig.plant.wheel_angle + 0.04))
+        elif working:
+            joints = JointState(
+                name=['right', 'axle', 'left'], position=[wheels[1], 9.0, wheels[0]]
+            )
+            rig.publish(JointState, 'steering', joints)
+        return message
+
+    rig.sensor = sensor
+    rig.listen(String, 'tracking/learned', learned.append)
+    cruise(rig).run(5)
+    values = yaml.safe_load(learned[-1].data)['/**']['ros__parameters']
+    assert values['vehicle.steering_sensor_offset'] == pytest.approx(0.04, abs=0.02)
+    working.clear()
+    rig.run(2)
+    assert rig.status == 'tracking: '
+    assert off_ring(rig) < 0.05

@@ -61,6 +61,7 @@ def test_each_odometry_fault_stops_it_once_and_passes(make_rig):
             rig,
             lambda fault=fault: setattr(rig, 'sensor', lambda message: fault(message, last[0])),
             words,
+            within=0.4,  # it may drive half a metre blind
         )
         assert rig.log().count(words) == before + 1
 

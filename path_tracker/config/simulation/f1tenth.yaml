@@ -1,4 +1,4 @@
-# Added to the preset of the same name in simulation: a brisk speed, and the plant.
+# Added to the preset of the same name in simulation: a brisk speed, and an ordinary used vehicle.
 /**:
   ros__parameters:
     start_enabled: true
@@ -15,3 +15,10 @@
       speed_delay: 0.03
       speed_time_constant: 0.15
       dead_band: 0.25
+      steering_play: 0.015
+      steering_asymmetry: 0.05
+      steering_softening: 0.15
+      position_wander: 0.012
+      yaw_wander: 0.01
+      pose_delay: 0.03
+      stamp_jitter: 0.004

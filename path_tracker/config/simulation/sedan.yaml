@@ -1,4 +1,4 @@
-# Added to the preset of the same name in simulation: a brisk speed, and the plant.
+# Added to the preset of the same name in simulation: a brisk speed, and an ordinary used vehicle.
 /**:
   ros__parameters:
     start_enabled: true
@@ -12,3 +12,8 @@
       steering_time_constant: 0.16
       speed_delay: 0.1
       speed_time_constant: 0.35
+      steering_play: 0.004
+      position_wander: 0.012
+      yaw_wander: 0.002
+      pose_delay: 0.04
+      heading_bias: 0.01

@@ -1,4 +1,4 @@
-# Added to the preset of the same name in simulation: a brisk speed, and the plant.
+# Added to the preset of the same name in simulation: a brisk speed, and an ordinary used vehicle.
 /**:
   ros__parameters:
     start_enabled: true
@@ -18,3 +18,11 @@
       steering_gain: 1.04
       speed_delay: 0.2
       speed_time_constant: 0.6
+      steering_rate: 0.4
+      steering_play: 0.03
+      steering_dead_band: 0.005
+      steering_asymmetry: 0.08
+      position_wander: 0.01
+      yaw_wander: 0.006
+      heading_period: 0.1
+      gap: 0.2

@@ -8,12 +8,17 @@ from path_tracker.messages import NO_ODOMETRY, State
 from path_tracker.numerics import clamp
 from path_tracker.parameters import Parameters
 
+MISSED = 2.5  # periods; one lost reading never stops the vehicle
+SHORTEST_TIMEOUT = 0.2  # s; leaves a fast vehicle a step in which to brake within 0.3 s
+LONGEST_TIMEOUT = 1.0  # s
+
 
 class Monitor:
     """Passes on readings that are new and finite, and says why there has been none for too long."""
 
     def __init__(self) -> None:
         self.period = 0.02  # between usable readings
+        self.speed = 0.0  # at which the vehicle would drive blind
         self.heard = False
         self._count = 0
         self.restart_clock()
@@ -55,19 +60,30 @@ class Monitor:
                 self._count = min(self._count + 1, 20)
                 self.period += (state.time - last.time - self.period) / self._count
             # A copy in plain floats, because callers may fill one State again and again.
-            twist = (
+            speed, yaw_rate, angle = (
                 None if each is None or not abs(each) < 1e3 else float(each)
-                for each in (state.speed, state.yaw_rate)
+                for each in (state.speed, state.yaw_rate, state.steering_angle)
             )
             self._last = state = State(
-                float(state.time), float(state.x), float(state.y), float(state.yaw), *twist
+                float(state.time),
+                float(state.x),
+                float(state.y),
+                float(state.yaw),
+                speed,
+                yaw_rate,
+                None,
+                angle,
             )
             self._trouble, self._was_moving = '', moving
             return state
         return None
 
     def timeout(self, parameters: Parameters) -> float:
-        return parameters.odometry.timeout or clamp(2.5 * self.period, 0.2, 0.6)
+        """Bridge a gap for as long as the vehicle could not stray too far, even straight off its path."""
+        if parameters.odometry.timeout:
+            return parameters.odometry.timeout
+        blind = min(parameters.max_error, parameters.vehicle.corridor) / (self.speed + 1e-9)
+        return clamp(max(blind, MISSED * self.period), SHORTEST_TIMEOUT, LONGEST_TIMEOUT)
 
     def fault(self, now: float, parameters: Parameters) -> str:
         if self._last is None:

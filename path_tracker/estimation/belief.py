@@ -1,0 +1,162 @@
+"""The filter applied to the vehicle model, with its states known by name."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from itertools import compress
+
+import numpy as np
+
+from path_tracker.estimation import priors
+from path_tracker.estimation.filter import Expectation, Filter
+from path_tracker.estimation.history import History
+from path_tracker.numerics import ARRAYS, Array
+from path_tracker.parameters import Parameters
+from path_tracker.vehicle.model import SHARPEST, Calibration, Model, Motion
+
+MOVING = len(Motion._fields)
+STATE = {name: row for row, name in enumerate(Motion._fields + Calibration._fields)}
+
+POSITIVE = ('steering_time_constant', 'speed_time_constant', 'rear_slip', 'inertia_ratio')
+# These span decades, so their uncertainty scales with their distance from an origin just below zero.
+# With a fixed scale the filter is sure of them too early on a slow, soft vehicle.
+ORIGINS = {'steering_time_constant': -0.1, 'rear_slip': -0.003, 'speed_time_constant': -0.1}
+BOUNDS = {'flank': 1.0, 'slope_x': 0.3, 'slope_y': 0.3, 'side_push': 5.0, 'steering_error': 1.5}
+LONGEST_STEP = 0.06  # s of the model at a time; a model car's tyres respond in about this long
+PERSISTENCE = 0.05  # s for which an error of linearisation stays much the same
+OVERSTEER = 0.3  # share of the rear slip by which the front's may be less; more would be unstable
+ROUNDEST = 2.0  # the sharpness of a rate limit of which nothing is known
+BLUR = 2.0  # standard deviations of the dead time, over which commands are averaged
+
+
+class Belief:
+    """`motion` and `model` hold the filter's mean as floats. Every method here keeps them current."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        self.start = start = priors.start(parameters)
+        self.filter = kalman = Filter(
+            np.append(np.zeros(MOVING), start.mean),
+            np.diag(np.append(np.full(MOVING, priors.SLOPE**2), start.deviation**2)),
+        )
+        kalman.low[MOVING:], kalman.high[MOVING:] = start.low, start.high
+        for name, bound in BOUNDS.items():
+            kalman.low[STATE[name]], kalman.high[STATE[name]] = -bound, bound
+        kalman.projected[MOVING:] = 1.0
+        kalman.floor[[STATE[name] for name in POSITIVE]] = 0.0
+        self._motions = Motion(*kalman.points[:MOVING])  # views of the sigma points
+        self._calibrations = Calibration(*kalman.points[MOVING:])
+        self.configure(parameters)
+
+    def configure(self, parameters: Parameters) -> bool:
+        """Start again only the estimates whose starting value changed. Say whether there were any."""
+        before, after = self.start, priors.start(parameters)
+        self.start, self._vehicle, self._learns = (
+            after,
+            parameters.vehicle,
+            parameters.learning.enabled,
+        )
+        self.filter.uncertain[MOVING:] = self._learns  # a frozen calibration is taken at its word
+        changed = (before.mean != after.mean) | (before.deviation != after.deviation)
+        self.reset({name: after.of(name) for name in compress(Calibration._fields, changed)})
+        return bool(changed.any())
+
+    def take_at_word(self, names: list[str], whether: bool) -> None:
+        """Leave these estimates' uncertainty out of the filter, or count it again."""
+        for name in names:
+            self.filter.uncertain[STATE[name]] = self._learns and not whether
+
+    def refresh(self) -> None:
+        mean = self.filter.mean
+        least = -OVERSTEER * mean.item(STATE['rear_slip'])
+        if mean.item(STATE['understeer']) < least:
+            mean[STATE['understeer']] = least
+        values = mean.tolist()
+        self.motion = Motion._make(values[:MOVING])
+        self.model = Model(self._vehicle, Calibration._make(values[MOVING:]))
+
+    def deviation(self, name: str) -> float:
+        row = STATE[name]
+        return math.sqrt(abs(self.filter.covariance.item(row, row)))
+
+    def deviation_of_sum(self, first: str, second: str) -> float:
+        item, one, other = self.filter.covariance.item, STATE[first], STATE[second]
+        return math.sqrt(abs(item(one, one) + item(other, other) + 2 * item(one, other)))
+
+    def reset(self, beliefs: Mapping[str, tuple[float, float]]) -> None:
+        """Give these states a new mean and standard deviation, independent of all else."""
+        means, deviations = np.reshape(list(beliefs.values()), (-1, 2)).T
+        self.filter.reset([STATE[name] for name in beliefs], means, np.diag(deviations**2))
+        self.refresh()
+
+    def shift(self, **changes: float) -> None:
+        for name, change in changes.items():
+            self.filter.mean[STATE[name]] += change
+        self.refresh()
+
+    def widen(self, deviations: Mapping[str, float]) -> None:
+        """Admit that these states may be out by so much more."""
+        for name, deviation in deviations.items():
+            self.filter.covariance[STATE[name], STATE[name]] += deviation * deviation
+
+    def _models(self) -> Model:
+        """Return the model over the sigma points. Slack and a rate limit have soft edges while unsure."""
+        if not self._learns:
+            return Model(self._vehicle, self._calibrations, ARRAYS)
+        band, play = self.deviation('steering_dead_band'), self.deviation('steering_play')
+        sureness = self.model.calibration.steering_lock_time / self.deviation('steering_lock_time')
+        sharpness = min(ROUNDEST * (1 + sureness), SHARPEST)
+        return Model(self._vehicle, self._calibrations, ARRAYS, band, play, sharpness)
+
+    def predict(
+        self, time: float, dt: float, steering: History, drive: History | None, noise: Array
+    ) -> Array:
+        """Move on from `time`, and return F. With no `drive`, the speed stays as it is."""
+        steps = math.ceil(dt / LONGEST_STEP)
+        # One instant of a command says nothing about a dead time that may be far from there, and in a
+        # quick oscillation it even points the wrong way.
+        step, blur = dt / steps, BLUR * self.deviation('steering_delay') * self._learns
+
+        model, calibration = self._models(), self._calibrations
+
+        def move(_: Array) -> Array:
+            motion = self._motions
+            for count in range(steps):
+                start = time + count * step
+                angle = steering.means(start - blur / 2, step + blur, calibration.steering_delay)
+                speed = drive and drive.means(start, step, calibration.speed_delay)
+                motion = model.advance(motion, angle, speed, step)
+            return np.array(motion)
+
+        transition = self.filter.predict(move, noise, max(PERSISTENCE / dt, 0.5))
+        self.motion = Motion._make(self.filter.mean[:MOVING].tolist())
+        return transition
+
+    def expect(self, heading: float) -> Expectation:
+        """Return the expected Reading, with the position along and across `heading`."""
+        cos, sin = math.cos(heading), math.sin(heading)
+
+        model = Model(self._vehicle, self._calibrations, ARRAYS)
+
+        def measure(_: Array) -> Array:
+            m = self._motions
+            along, across, *rest = model.sense(m)
+            return np.array([along + m.x * cos + m.y * sin, across + m.y * cos - m.x * sin, *rest])
+
+        return self.filter.expect(measure)
+
+    def update(
+        self, expected: Expectation, innovation: Array, noise: Array, free: Array
+    ) -> tuple[Array, Array]:
+        """As `Filter.update`."""
+        kalman = self.filter
+        before = kalman.mean
+        result = kalman.update(expected, innovation, noise, free)
+        for name, origin in ORIGINS.items():
+            row = STATE[name]
+            if (old := before.item(row)) != (new := kalman.mean.item(row)):
+                scale = (new - origin) / (old - origin)
+                kalman.covariance[row] *= scale
+                kalman.covariance[:, row] *= scale
+        self.refresh()
+        return result

@@ -1,0 +1,293 @@
+"""Follow the vehicle's motion from odometry and from the commands sent, and forecast it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from path_tracker.estimation import disturbances, priors
+from path_tracker.estimation.belief import LONGEST_STEP, MOVING, Belief
+from path_tracker.estimation.history import History
+from path_tracker.estimation.learning import Learning
+from path_tracker.estimation.measurements import POSE_ERROR, Measurements
+from path_tracker.estimation.noise import Step
+from path_tracker.estimation.outliers import Outliers, limit_wander, suspects
+from path_tracker.estimation.servo import Servo
+from path_tracker.estimation.tails import Tails
+from path_tracker.messages import Estimates, State
+from path_tracker.numerics import clamp
+from path_tracker.parameters import Parameters
+from path_tracker.vehicle.model import Calibration, Model, Motion, Reading
+
+ACROSS = Reading._fields.index('across')
+LONGEST_GAP = 2.0  # s; after that the motion starts afresh
+FASTEST = 150.0  # m/s
+ROLLING = 0.3  # m/s; a vehicle that is first seen going faster was told things that we do not know
+DRIVING = 0.2  # m/s; a pose that stands still at this speed is frozen
+BLOCK, FEWEST_STEPS = 0.5, 16  # s, and steps, from which the noises are learned at a time
+HASTY_STEPS = 6  # serve when there are outliers, which may mean that a noise is far too low
+LARGEST_ANSWER = (
+    0.1  # rad of unexplained steering that is made up for; more would fight an override
+)
+LONGEST_GUESS = (
+    1.8  # s of dead time plus lag that steering has to stay stable with, if it cannot learn
+)
+RATE_MARGIN = (
+    0.8  # standard deviations by which the steering is taken to be slow, until it is known
+)
+FORECAST_STEPS = 6  # at most; they grow longer with the dead time
+SHORTEST_BASELINE = 0.1  # m driven, besides the pose's error, before a course counts as the heading
+
+
+class Estimator:
+    def __init__(self, parameters: Parameters) -> None:
+        self.parameters, self.belief = parameters, Belief(parameters)
+        self.noise, self.learning = disturbances.noise(self.model), Learning(self.belief)
+        self.measurements, self._outliers = Measurements(), Outliers()
+        self._tails = Tails(self.belief)
+        self.servo, self.drive = Servo(parameters.vehicle), History()  # hold the commands sent
+        self.time = -math.inf  # of the motion
+        self.notes: list[str] = []
+        self._learned_at = 0.0
+
+    @property
+    def motion(self) -> Motion:
+        return self.belief.motion
+
+    @property
+    def model(self) -> Model:
+        return self.belief.model
+
+    @property
+    def tracked_point(self) -> float:
+        """How far ahead of the rear axle the point is that has to follow the path."""
+        given = self.parameters.path.tracked_point
+        return float(self.model.calibration.pose_ahead if given is None else given)
+
+    @property
+    def is_driving(self) -> bool:
+        """Whether the vehicle moves, and has been told to."""
+        return bool(min(abs(self.motion.speed), abs(self.drive.latest)) > DRIVING)
+
+    @property
+    def pose_error(self) -> float:
+        """The standard deviation of a reported position."""
+        return math.hypot(self.noise['position'], self.noise['wander'])
+
+    @property
+    def timing_deviation(self) -> float:
+        """The standard deviation of the steering's dead time plus lag."""
+        names, belief = ('steering_delay', 'steering_time_constant'), self.belief
+        deviation = belief.deviation_of_sum(*names)
+        if self.parameters.learning.enabled:
+            return deviation
+        # A guess that is frozen stays one, and knowing one of the two does not make up for the other.
+        unknown = max(belief.deviation(name) / priors.PRIORS[name].deviation for name in names)
+        return max(deviation, LONGEST_GUESS * (2 * min(unknown, 1.0) - 1))
+
+    @property
+    def sure_slack(self) -> float:
+        """How much play and dead band there is at least."""
+        belief, c = self.belief, self.model.calibration
+        if not self.parameters.learning.enabled:
+            return self.model.slack
+        play = max(c.steering_play - belief.deviation('steering_play'), 0.0)
+        band = max(c.steering_dead_band - belief.deviation('steering_dead_band'), 0.0)
+        together = self.model.slack - belief.deviation_of_sum('steering_play', 'steering_dead_band')
+        return float(max(play + 2 * band, together))
+
+    def steering_rates(self) -> tuple[float, float]:
+        """Return the least and the most at which the steering is likely to be able and allowed to turn."""
+        vehicle, time = self.parameters.vehicle, self.model.calibration.steering_lock_time
+        doubt = self.belief.deviation('steering_lock_time')
+        lock, quickest = vehicle.max_steering_angle, vehicle.max_steering_angle / vehicle.rate_limit
+        most = lock / max(time - doubt, quickest)
+        if not self.parameters.learning.enabled:  # going slowly would never find out more
+            return most, most
+        return lock / max(time + RATE_MARGIN * doubt, quickest), most
+
+    def pose(self) -> tuple[float, float, float]:
+        """Return the tracked point's position, and the true heading."""
+        motion, calibration = self.motion, self.model.calibration
+        heading = motion.yaw + calibration.heading_offset
+        shift = self.tracked_point - calibration.pose_ahead
+        return motion.x + shift * math.cos(heading), motion.y + shift * math.sin(heading), heading
+
+    def estimates(self) -> Estimates:
+        values = self.model.calibration._asdict()
+        pairs = {name: (value, self.belief.deviation(name)) for name, value in values.items()}
+        return {f'vehicle.{name}': pair for name, pair in (pairs | self.servo.estimates()).items()}
+
+    def adopt(self, estimates: Estimates) -> None:
+        """Start from what another estimator has learned."""
+        self.belief.reset({name: estimates[f'vehicle.{name}'] for name in Calibration._fields})
+        self.servo.assume(*(estimates[f'vehicle.{name}'][0] for name in self.servo.estimates()))
+        self.learning.keep()
+
+    def configure(self, parameters: Parameters) -> None:
+        self.servo.configure(self.parameters.vehicle, parameters.vehicle)
+        self.parameters = parameters
+        if self.belief.configure(parameters) or not parameters.learning.enabled:
+            self.learning.keep()
+
+    def record(self, time: float, steering: float, speed: float) -> None:
+        self.servo.add(time, steering)
+        self.drive.add(time, speed)
+        if speed:
+            self.learning.driven_at = time
+
+    def restart_clock(self) -> None:
+        self.hold(self.servo.sent.latest, self.drive.latest)
+        self.learning.restart_clock()
+        self.time = -math.inf
+
+    def hold(self, steering: float, speed: float) -> None:
+        """Forget the commands that were sent, as if they had always been these."""
+        self.servo.restart(steering)
+        self.drive.restart(speed)
+
+    def update(self, state: State) -> None:
+        """Take in a finite reading that is newer than the last."""
+        dt, heading = state.time - self.time, self.measurements.heading
+        if not heading.known:
+            self._seek_heading(state)
+        elif not 0 < dt < LONGEST_GAP:
+            self._restart(state)
+            heading.known = not heading.is_course or abs(self.motion.speed) > ROLLING
+        else:
+            try:
+                with np.errstate(all='raise', under='ignore'):
+                    self._step(state, dt)
+            except (ArithmeticError, ValueError):
+                self.learning.undo()
+                self._restart(state)
+
+    def _seek_heading(self, state: State) -> None:
+        """With no heading there is nothing to filter. Hold the position until the course shows one."""
+        heading, drive = self.measurements.heading, self.drive.latest
+        distance = SHORTEST_BASELINE + POSE_ERROR * self.pose_error
+        self.time = state.time
+        self.belief.shift(
+            x=state.x - self.motion.x, y=state.y - self.motion.y, speed=-self.motion.speed
+        )
+        if (yaw := heading.seek(state, drive, distance)) is not None:
+            self._restart(replace(state, yaw=yaw, speed=drive), 2 * self.pose_error / distance)
+            heading.found()
+
+    def _restart(self, state: State, yaw_error: float = 0.0) -> None:
+        refuted, noise = self.measurements.speed.refuted, self.noise
+        speed = 0.0 if refuted else clamp(state.speed or 0.0, -FASTEST, FASTEST)
+        self.belief.reset(
+            priors.first_motion(
+                self.model, state, speed, self.servo.levels.latest, noise, yaw_error
+            )
+        )
+        self.time = self._learned_at = state.time
+        self.measurements.restart(state)
+        self._outliers, noise.steps = Outliers(), []
+        self.learning.steering_error = 0.0
+        if abs(speed) > ROLLING and not yaw_error:
+            self.learning.steering.doubt(state.time)
+            self.learning.drive.doubt(state.time)
+
+    def _step(self, state: State, dt: float) -> None:
+        """Predict to the reading's time, correct by it, and learn."""
+        belief, learning, measurements = self.belief, self.learning, self.measurements
+        drive = self.drive if learning.drive.obeys else None
+        exposures = disturbances.exposures(
+            self.model, self.motion, dt, learning.steering.obeys, learning.drive.obeys
+        )
+        variances = self.noise.variances(exposures)
+        transition = belief.predict(self.time, dt, self.servo.levels, drive, variances[:MOVING])
+        self.time = state.time
+
+        heading = self.motion.yaw + self.model.calibration.heading_offset
+        measurements.listen(state, self.motion.speed, self.servo.sent, self.drive)
+        was_course = measurements.heading.is_course
+        reading, expected = (measurements.read(state, self.motion, heading), belief.expect(heading))
+        if measurements.heading.is_course and not was_course:
+            self._expect_course()
+            return
+        innovation, noise, jumps = self._outliers.screen(
+            reading, expected, variances[MOVING:], state.time, dt
+        )
+        for jump in jumps:
+            wheelbase = self.parameters.vehicle.wheelbase
+            belief.widen(suspects(jump, self.motion.speed, wheelbase, self.noise['wander']))
+            expected = belief.expect(heading)
+            if jump.again and jump.name == 'across':  # no steering moves a vehicle sideways
+                learning.steering.doubt(state.time)
+        excitation = learning.excitation(
+            self.parameters, self.servo.sent.latest, measurements.timed, state.time, dt
+        )
+        free = learning.free_states(0 if jumps else excitation, dt)
+        foreseen = self.motion
+        gain, inverse = belief.update(expected, innovation, noise, free)
+        limit_wander(belief, self.noise)
+        if learning.active and learning.steering.obeys:
+            self._tails.check(innovation.item(ACROSS) * math.sqrt(inverse.item(ACROSS, ACROSS)), dt)
+
+        slopes = transition[:, :MOVING], expected.slope[:, :MOVING], gain[:MOVING]
+        self.noise.steps.append(Step(exposures, *slopes, inverse, innovation))
+        enough = HASTY_STEPS if self._outliers.in_pose else FEWEST_STEPS
+        if state.time >= self._learned_at + BLOCK and len(self.noise.steps) >= enough:
+            self._learned_at = state.time
+            self.noise.learn()
+            self.notes += learning.review()
+        learning.judge(foreseen, self.drive, state.time, dt)
+        self._check_sensors(state)
+        self.servo.learn(belief, learning, self.noise, reading, state.time)
+
+    def _expect_course(self) -> None:
+        self.noise.fix('course', disturbances.COURSE_NOISE)
+        self.noise.restart('heading', 'yaw wander')
+        self.noise.steps = []
+        if self.parameters.learning.enabled:
+            vehicle = self.parameters.vehicle
+            unset = {
+                name: pair for name, pair in priors.COURSE.items() if getattr(vehicle, name) is None
+            }
+            self.belief.reset(unset)
+            self.learning.keep()
+
+    def _check_sensors(self, state: State) -> None:
+        self.measurements.check(state, self.belief, self.noise)
+        for rate in self.measurements.refutations():
+            self.notes.append(rate.refuted)
+            if rate.used:  # whatever it taught is suspect
+                self.learning.steering.undo()
+                self.noise.restart('wander', 'sway', 'yaw wander', 'bumps', 'steering')
+
+    def forecast(self, now: float) -> Motion:
+        """Return the motion at the moment when a steering command sent now reaches the servo."""
+        model, calibration = self.model, self.model.calibration
+        motion = self.motion._replace(
+            steering_error=clamp(self.learning.steering_error, -LARGEST_ANSWER, LARGEST_ANSWER)
+        )
+        span = clamp(now - self.time, 0.0, LONGEST_GAP) + calibration.steering_delay
+        if span < 1e-4:
+            return motion
+        steps = math.ceil(span / (LONGEST_STEP + span / FORECAST_STEPS))
+        dt, start = span / steps, self.time - calibration.steering_delay
+        drive = self._drive_over(span)
+        for step in range(steps):
+            motion = model.advance(motion, self.servo.levels.mean(start + step * dt, dt), drive, dt)
+        return motion
+
+    def forecast_drive(self, now: float) -> tuple[float, float]:
+        """Return the distance until a speed command sent now takes effect, and the speed by then."""
+        speed, calibration = self.motion.speed, self.model.calibration
+        span = clamp(now - self.time, 0.0, LONGEST_GAP) + calibration.speed_delay + 1e-4
+        drive = self._drive_over(span)
+        if drive is None:
+            return speed * span, speed
+        target = calibration.speed_gain * drive
+        gained = self.model.speed_gained(speed, target, span)
+        return target * span - calibration.speed_time_constant * gained, speed + gained
+
+    def _drive_over(self, span: float) -> float | None:
+        """Return the mean command that reaches the drive next, or None if it does not obey."""
+        start = self.time - self.model.calibration.speed_delay
+        return self.drive.mean(start, span) if self.learning.drive.obeys else None

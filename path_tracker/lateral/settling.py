@@ -1,0 +1,53 @@
+"""The settling distance, over which an error should fade. It sets every automatic gain."""
+
+from __future__ import annotations
+
+import math
+
+from path_tracker.estimation.estimator import Estimator
+
+SHORTEST = 0.4  # wheelbases, at rest
+QUICKEST = 0.06  # s, on rigid tyres with instant steering
+TYRE_SHARE = 0.2  # of the tyres' time constant, speed × rear slip, that is added to it
+STEERING_SHARE = 0.2  # of the steering's dead time plus lag; the forecast makes up for the rest
+PERIODS = 2.0  # of the commands
+DOUBT_SHARE = 0.9  # of the standard deviation of the dead time plus lag
+NOISE_RATE = 0.15  # rad/s of steering that an error as large as the pose's wander may cause
+LOCK_SHARE, GRIP_SHARE = 0.7, 0.5  # of the tightest curvature that removing an error may take
+
+
+def calm_distance(estimator: Estimator, speed: float, period: float) -> float:
+    """Soft tyres, slow steering, slow or wandering odometry and unsure timing each call for more."""
+    parameters, calibration = estimator.parameters, estimator.model.calibration
+    wheelbase = parameters.vehicle.wheelbase
+    time = DOUBT_SHARE * estimator.timing_deviation + max(
+        QUICKEST + TYRE_SHARE * speed * calibration.rear_slip,
+        STEERING_SHARE * (calibration.steering_delay + calibration.steering_time_constant),
+        PERIODS * period,
+    )
+    # Removing an error e over a distance s turns the steering at about e L v / s³.
+    quiet: float = (estimator.noise['wander'] * wheelbase * speed / NOISE_RATE) ** (1 / 3)
+    return (
+        max(math.hypot(SHORTEST * wheelbase, speed * time), quiet)
+        / parameters.lateral.responsiveness
+    )
+
+
+def feasible_distance(
+    estimator: Estimator, speed: float, rate: float, error: float, course_error: float
+) -> float:
+    """A large error must fade more slowly, to spare the lock, the grip and the steering rate."""
+    parameters = estimator.parameters
+    curvature = min(
+        LOCK_SHARE / parameters.vehicle.turning_radius,
+        GRIP_SHARE * parameters.limits.max_lateral_acceleration / speed**2,
+    )
+    sluggishness = estimator.model.steering_length(speed) * speed / rate
+    distance: float = max(
+        0.8 * error,
+        math.sqrt(0.25 * error / curvature),
+        (error * sluggishness) ** (1 / 3),
+        0.5 * min(course_error, 0.5) / curvature,
+        math.sqrt(2 * course_error * sluggishness),
+    )
+    return distance

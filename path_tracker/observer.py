@@ -1,0 +1,118 @@
+"""The tracker's own estimator, for a vehicle that something else drives."""
+
+from __future__ import annotations
+
+import cmath
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from path_tracker import schema
+from path_tracker.clock import STEP_BACK
+from path_tracker.errors import InputError
+from path_tracker.estimation.belief import LONGEST_STEP
+from path_tracker.estimation.estimator import FASTEST, Estimator
+from path_tracker.estimation.monitor import Monitor
+from path_tracker.messages import Estimates, State
+from path_tracker.numerics import Array, clamp
+from path_tracker.parameters import Parameters
+
+LONGEST_FORECAST = 600.0  # s past the last reading
+
+
+class Observer:
+    """Learns a vehicle from its odometry and from the commands that it is sent.
+
+    It takes a Tracker's parameters. Give it commands and readings in the order of their times. Bad
+    input raises InputError, and changes nothing.
+    """
+
+    def __init__(self, parameters: Mapping[str, Any]) -> None:
+        self._parameters = schema.build(Parameters, parameters)
+        self._estimator, self._monitor = Estimator(self._parameters), Monitor()
+
+    def command(self, time: float, steering_angle: float, speed: float) -> None:
+        """Note a command, which holds until the next. An angle past the lock counts as the lock."""
+        if not math.isfinite(time + steering_angle + speed):
+            raise InputError(f'a command must be finite, not ({time}, {steering_angle}, {speed})')
+        self._estimator.record(float(time), self._limited(steering_angle), float(speed))
+
+    def observe(self, state: State) -> None:
+        """Take in a reading. One that a Tracker would not use, such as a repeat, is passed over."""
+        estimator, monitor = self._estimator, self._monitor
+        if state.time < estimator.time - STEP_BACK:
+            estimator.restart_clock()
+            monitor.restart_clock()
+        if news := monitor.screen(state, state.time, self._parameters, estimator.is_driving):
+            estimator.update(news)
+
+    @property
+    def estimates(self) -> Estimates:
+        """The value and standard deviation of each learned parameter, by the name that starts it."""
+        return self._estimator.estimates()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Every warning so far."""
+        return tuple(self._estimator.notes)
+
+    def forecast(self, times: ArrayLike, steering_angles: ArrayLike, speeds: ArrayLike) -> Array:
+        """Return x, y and yaw at each time, as odometry is expected to report them.
+
+        The angles are the commands that will be sent at those times, and the speeds those that the
+        vehicle will really have. Times before the last reading get the pose of that reading.
+        """
+        estimator = self._estimator
+        plan = self._check(times, steering_angles, speeds)
+        model, motion, now = estimator.model, estimator.motion, estimator.time
+        calibration, level = model.calibration, estimator.servo.stairs.level
+        commands = estimator.servo.sent.mapped(level, until=plan[0][0] if plan else now)
+        poses: list[tuple[float, float, float]] = []
+        for time, angle, speed in plan:
+            steps = max(math.ceil((time - now) / LONGEST_STEP), 0)
+            if not poses:  # the given speed is better than the estimate
+                motion = motion._replace(speed=speed)
+            for left in range(steps, 0, -1):
+                dt = (time - now) / left
+                steering = commands.mean(now - calibration.steering_delay, dt)
+                motion, now = (
+                    model.roll(motion, steering, (speed - motion.speed) / left, dt),
+                    now + dt,
+                )
+            now = max(time, estimator.time)
+            commands.add(time, level(self._limited(angle)))
+            reading, heading = model.sense(motion), motion.yaw + calibration.heading_offset
+            offset = complex(reading.along, reading.across) * cmath.rect(1.0, heading)
+            yaw = math.remainder(reading.yaw, math.tau)
+            poses.append((motion.x + offset.real, motion.y + offset.imag, yaw))
+        return np.reshape(poses, (-1, 3))
+
+    def _limited(self, angle: float) -> float:
+        lock = self._parameters.vehicle.max_steering_angle
+        return clamp(float(angle), -lock, lock)
+
+    def _check(self, *columns: ArrayLike) -> list[list[float]]:
+        """Return a row for each time."""
+        try:
+            table = np.array([np.asarray(each, float) for each in columns], float)
+        except (TypeError, ValueError):
+            table = np.empty(0)
+        if table.ndim != 2:
+            raise InputError(
+                'times, steering angles and speeds must be equally long lists of numbers'
+            )
+        if not np.isfinite(table).all() or (np.abs(table[2]) > FASTEST).any():
+            raise InputError(f'a forecast needs finite numbers, and speeds up to {FASTEST:g} m/s')
+        if (np.diff(table[0]) < 0).any():
+            raise InputError("a forecast's times must not go back")
+        if self._estimator.time == -math.inf:
+            raise InputError('a forecast needs a reading first')
+        if (table[0] > self._estimator.time + LONGEST_FORECAST).any():
+            raise InputError(
+                f'a forecast reaches at most {LONGEST_FORECAST:g} s past the last reading'
+            )
+        rows: list[list[float]] = table.T.tolist()
+        return rows
