@@ -298,6 +298,7 @@ def test_a_slope_that_begins_later_is_found():
 def test_a_vehicle_that_is_moved_slowly_is_not_taken_for_a_wandering_pose():
     simulation = started(straight(50), ROVER | {'path.max_error': 10}, 1)
     simulation.tracker.enable(False)
+    advance(simulation, 3)
     plant, estimator = simulation.plant, simulation.tracker.lateral.estimator
     for _ in range(100):
         plant.y, plant.yaw = plant.y + 0.02, plant.yaw + 0.01

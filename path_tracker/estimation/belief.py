@@ -51,12 +51,12 @@ class Belief:
     def configure(self, parameters: Parameters) -> bool:
         """Start again only the estimates whose starting value changed. Say whether there were any."""
         before, after = self.start, priors.start(parameters)
-        self.start, self._vehicle, self._learns = (
+        self.start, self._vehicle, self.learns = (
             after,
             parameters.vehicle,
             parameters.learning.enabled,
         )
-        self.filter.uncertain[MOVING:] = self._learns  # a frozen calibration is taken at its word
+        self.filter.uncertain[MOVING:] = self.learns  # a frozen calibration is taken at its word
         changed = (before.mean != after.mean) | (before.deviation != after.deviation)
         self.reset({name: after.of(name) for name in compress(Calibration._fields, changed)})
         return bool(changed.any())
@@ -64,7 +64,7 @@ class Belief:
     def take_at_word(self, names: list[str], whether: bool) -> None:
         """Leave these estimates' uncertainty out of the filter, or count it again."""
         for name in names:
-            self.filter.uncertain[STATE[name]] = self._learns and not whether
+            self.filter.uncertain[STATE[name]] = self.learns and not whether
 
     def refresh(self) -> None:
         mean = self.filter.mean
@@ -101,7 +101,7 @@ class Belief:
 
     def _models(self) -> Model:
         """Return the model over the sigma points. Slack and a rate limit have soft edges while unsure."""
-        if not self._learns:
+        if not self.learns:
             return Model(self._vehicle, self._calibrations, ARRAYS)
         band, play = self.deviation('steering_dead_band'), self.deviation('steering_play')
         sureness = self.model.calibration.steering_lock_time / self.deviation('steering_lock_time')
@@ -115,7 +115,7 @@ class Belief:
         steps = math.ceil(dt / LONGEST_STEP)
         # One instant of a command says nothing about a dead time that may be far from there, and in a
         # quick oscillation it even points the wrong way.
-        step, blur = dt / steps, BLUR * self.deviation('steering_delay') * self._learns
+        step, blur = dt / steps, BLUR * self.deviation('steering_delay') * self.learns
 
         model, calibration = self._models(), self._calibrations
 

@@ -17,7 +17,7 @@ from path_tracker.estimation.outliers import Outliers, limit_wander, suspects
 from path_tracker.estimation.servo import Servo
 from path_tracker.estimation.tails import Tails
 from path_tracker.messages import Estimates, State
-from path_tracker.numerics import clamp
+from path_tracker.numerics import Array, clamp
 from path_tracker.parameters import Parameters
 from path_tracker.vehicle.model import Calibration, Model, Motion, Reading
 
@@ -28,15 +28,8 @@ ROLLING = 0.3  # m/s; a vehicle that is first seen going faster was told things 
 DRIVING = 0.2  # m/s; a pose that stands still at this speed is frozen
 BLOCK, FEWEST_STEPS = 0.5, 16  # s, and steps, from which the noises are learned at a time
 HASTY_STEPS = 6  # serve when there are outliers, which may mean that a noise is far too low
-LARGEST_ANSWER = (
-    0.1  # rad of unexplained steering that is made up for; more would fight an override
-)
-LONGEST_GUESS = (
-    1.8  # s of dead time plus lag that steering has to stay stable with, if it cannot learn
-)
-RATE_MARGIN = (
-    0.8  # standard deviations by which the steering is taken to be slow, until it is known
-)
+# The most unexplained steering that is made up for, in rad. More would fight an override.
+LARGEST_ANSWER = 0.1
 FORECAST_STEPS = 6  # at most; they grow longer with the dead time
 SHORTEST_BASELINE = 0.1  # m driven, besides the pose's error, before a course counts as the heading
 
@@ -75,38 +68,6 @@ class Estimator:
     def pose_error(self) -> float:
         """The standard deviation of a reported position."""
         return math.hypot(self.noise['position'], self.noise['wander'])
-
-    @property
-    def timing_deviation(self) -> float:
-        """The standard deviation of the steering's dead time plus lag."""
-        names, belief = ('steering_delay', 'steering_time_constant'), self.belief
-        deviation = belief.deviation_of_sum(*names)
-        if self.parameters.learning.enabled:
-            return deviation
-        # A guess that is frozen stays one, and knowing one of the two does not make up for the other.
-        unknown = max(belief.deviation(name) / priors.PRIORS[name].deviation for name in names)
-        return max(deviation, LONGEST_GUESS * (2 * min(unknown, 1.0) - 1))
-
-    @property
-    def sure_slack(self) -> float:
-        """How much play and dead band there is at least."""
-        belief, c = self.belief, self.model.calibration
-        if not self.parameters.learning.enabled:
-            return self.model.slack
-        play = max(c.steering_play - belief.deviation('steering_play'), 0.0)
-        band = max(c.steering_dead_band - belief.deviation('steering_dead_band'), 0.0)
-        together = self.model.slack - belief.deviation_of_sum('steering_play', 'steering_dead_band')
-        return float(max(play + 2 * band, together))
-
-    def steering_rates(self) -> tuple[float, float]:
-        """Return the least and the most at which the steering is likely to be able and allowed to turn."""
-        vehicle, time = self.parameters.vehicle, self.model.calibration.steering_lock_time
-        doubt = self.belief.deviation('steering_lock_time')
-        lock, quickest = vehicle.max_steering_angle, vehicle.max_steering_angle / vehicle.rate_limit
-        most = lock / max(time - doubt, quickest)
-        if not self.parameters.learning.enabled:  # going slowly would never find out more
-            return most, most
-        return lock / max(time + RATE_MARGIN * doubt, quickest), most
 
     def pose(self) -> tuple[float, float, float]:
         """Return the tracked point's position, and the true heading."""
@@ -161,7 +122,8 @@ class Estimator:
                 with np.errstate(all='raise', under='ignore'):
                     self._step(state, dt)
             except (ArithmeticError, ValueError):
-                self.learning.undo()
+                self.learning.steering.undo()
+                self.learning.drive.undo()
                 self._restart(state)
 
     def _seek_heading(self, state: State) -> None:
@@ -201,44 +163,52 @@ class Estimator:
         )
         variances = self.noise.variances(exposures)
         transition = belief.predict(self.time, dt, self.servo.levels, drive, variances[:MOVING])
-        self.time = state.time
+        self.time, foreseen = state.time, self.motion
 
-        heading = self.motion.yaw + self.model.calibration.heading_offset
-        measurements.listen(state, self.motion.speed, self.servo.sent, self.drive)
+        heading = foreseen.yaw + self.model.calibration.heading_offset
+        measurements.listen(state, foreseen.speed, self.servo.sent, self.drive)
         was_course = measurements.heading.is_course
-        reading, expected = (measurements.read(state, self.motion, heading), belief.expect(heading))
+        reading = measurements.read(state, foreseen, heading)
         if measurements.heading.is_course and not was_course:
             self._expect_course()
             return
-        innovation, noise, jumps = self._outliers.screen(
-            reading, expected, variances[MOVING:], state.time, dt
-        )
+        correction = self._correct(reading, heading, variances[MOVING:], dt)
+
+        self._learn_noises(Step(exposures, transition[:, :MOVING], *correction))
+        learning.judge(foreseen, self.drive, state.time, dt)
+        self._check_sensors(state)
+        self.servo.learn(belief, learning, self.noise, reading, state.time)
+
+    def _correct(
+        self, reading: Reading, heading: float, white: Array, dt: float
+    ) -> tuple[Array, Array, Array, Array]:
+        """Return H and K over the moving states, 1 / S, and the innovation."""
+        belief, learning, time = self.belief, self.learning, self.time
+        expected = belief.expect(heading)
+        innovation, noise, jumps = self._outliers.screen(reading, expected, white, time, dt)
         for jump in jumps:
             wheelbase = self.parameters.vehicle.wheelbase
             belief.widen(suspects(jump, self.motion.speed, wheelbase, self.noise['wander']))
             expected = belief.expect(heading)
             if jump.again and jump.name == 'across':  # no steering moves a vehicle sideways
-                learning.steering.doubt(state.time)
+                learning.steering.doubt(time)
         excitation = learning.excitation(
-            self.parameters, self.servo.sent.latest, measurements.timed, state.time, dt
+            self.parameters, self.servo.sent.latest, self.measurements.timed, time, dt
         )
         free = learning.free_states(0 if jumps else excitation, dt)
-        foreseen = self.motion
         gain, inverse = belief.update(expected, innovation, noise, free)
         limit_wander(belief, self.noise)
         if learning.active and learning.steering.obeys:
             self._tails.check(innovation.item(ACROSS) * math.sqrt(inverse.item(ACROSS, ACROSS)), dt)
+        return expected.slope[:, :MOVING], gain[:MOVING], inverse, innovation
 
-        slopes = transition[:, :MOVING], expected.slope[:, :MOVING], gain[:MOVING]
-        self.noise.steps.append(Step(exposures, *slopes, inverse, innovation))
+    def _learn_noises(self, step: Step) -> None:
+        self.noise.steps.append(step)
         enough = HASTY_STEPS if self._outliers.in_pose else FEWEST_STEPS
-        if state.time >= self._learned_at + BLOCK and len(self.noise.steps) >= enough:
-            self._learned_at = state.time
+        if self.time >= self._learned_at + BLOCK and len(self.noise.steps) >= enough:
+            self._learned_at = self.time
             self.noise.learn()
-            self.notes += learning.review()
-        learning.judge(foreseen, self.drive, state.time, dt)
-        self._check_sensors(state)
-        self.servo.learn(belief, learning, self.noise, reading, state.time)
+            self.notes += self.learning.review()
 
     def _expect_course(self) -> None:
         self.noise.fix('course', disturbances.COURSE_NOISE)

@@ -40,9 +40,8 @@ UNSURE_TIMING, UNSURE_SWING = 0.05, 0.005  # s, rad; while it is this unsure, le
 INFORMATIVE_ANGLE = 0.03  # rad of cornering that say something about the tyres
 INFORMATIVE_SURGE = 0.1  # m/s of recent change that say something about the drive's timing
 SENSITIVITY = 10.0  # m/s² per rad at which an angle counts double, because the vehicle is fast
-MEMORY = (
-    20.0  # s in which old lessons fade, so that a changed load or an early mistake is put right
-)
+# The seconds in which old lessons fade, so that a changed load or an early mistake is put right.
+MEMORY = 20.0
 MOST_FADING = 0.1  # share of the prior's variance that comes back in that time, at most
 STALE = 0.3  # share of an estimate's squared move that is added to its variance: the slopes have changed
 JITTER = 1e-14 * np.eye(len(STATE))  # lets the covariance be inverted when a state is known exactly
@@ -117,10 +116,6 @@ class Learning:
         self.steering.keep()
         self.drive.keep()
         self._reviewed = self._belief.filter.mean[MOVING:].copy()
-
-    def undo(self) -> None:
-        self.steering.undo()
-        self.drive.undo()
 
     def restart_clock(self) -> None:
         self.steering.restart_clock()

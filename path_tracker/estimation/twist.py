@@ -12,9 +12,8 @@ SUSPECT, SUSPECT_SCALE = (
     0.05,
 )  # shares of the pose's error and of the motion that set a rate aside
 AGREEMENT = 0.03  # share of the pose's error; so much motion settles the sign for the moment
-PATIENCE = (
-    0.25  # s for which a rate has to be wrong, to be refuted; a glitch of the pose is shorter
-)
+# The seconds for which a rate has to be wrong, to be refuted. A glitch of the pose is shorter.
+PATIENCE = 0.25
 CLEAR = 1.5  # times the pose's own error that the motion must be, in order to confirm a rate
 ECHO_PRECISION = 0.02  # share of a change to which an echo repeats the command's
 ECHO_EVIDENCE = 10  # so many more changes that match than that do not, or the reverse, settle it

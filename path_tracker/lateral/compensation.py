@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 
+from path_tracker.estimation import margins
 from path_tracker.estimation.estimator import Estimator
 from path_tracker.estimation.stepping import Staircase
 from path_tracker.numerics import clamp
 from path_tracker.vehicle.model import Motion
 
 HYSTERESIS = 0.1  # share of the slack by which the aim has to turn back before the slack is crossed
-TRUST_TIME = (
-    1.0  # s over which a larger slack is taken on; making up for too much shakes the wheels
-)
+# The seconds over which a larger slack is taken on. Making up for too much shakes the wheels.
+TRUST_TIME = 1.0
 DWELL = 0.0125  # s for which a whole step's error may add up; more switches less, and wobbles more
 # Commands are spread over this share of a step, in golden-ratio order. That costs a stepping servo
 # nothing, and shows the estimator where the edges are.
@@ -58,7 +58,7 @@ class Compensation:
         if aim is not None:
             self._aim = limited(aim, self._aim)
             self._smooth = clamp(
-                self._slack.cross(self._aim, estimator.sure_slack, dt), -lock, lock
+                self._slack.cross(self._aim, margins.sure_slack(estimator.belief), dt), -lock, lock
             )
             command = self._dither.choose(self._smooth, estimator.servo.stairs, dt)
         self._sent = limited(command, self._sent)

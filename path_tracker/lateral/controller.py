@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from path_tracker.clock import Clock
+from path_tracker.estimation import margins
 from path_tracker.estimation.estimator import Estimator
 from path_tracker.estimation.monitor import Monitor
 from path_tracker.lateral.steering import Steering
@@ -38,7 +39,7 @@ class LateralController:
         self.monitor, self.clock, self._pedals = Monitor(), Clock(), PedalController()
         self.fault = NO_ODOMETRY
         self._wheels_set = -1
-        self._rate = self._mean_rate = self.estimator.steering_rates()[
+        self._rate = self._mean_rate = margins.steering_rates(self.estimator.belief)[
             0
         ]  # as reported, and smoothed
         self._stopped_for = 0.0
@@ -68,7 +69,9 @@ class LateralController:
         """Each change of the reported steering rate moves the planned speeds, so make few."""
         dt, vehicle = self.clock.dt, self.parameters.vehicle
         self._mean_rate += (
-            dt / (RATE_TIME + dt) * (self.estimator.steering_rates()[0] - self._mean_rate)
+            dt
+            / (RATE_TIME + dt)
+            * (margins.steering_rates(self.estimator.belief)[0] - self._mean_rate)
         )
         if abs(self._mean_rate - self._rate) > RATE_TOLERANCE * self._rate:
             self._rate = self._mean_rate
@@ -107,7 +110,7 @@ class LateralController:
             estimator.model.drift(motion, estimator.tracked_point),
             calibration.steering_delay
             + calibration.steering_time_constant
-            + estimator.timing_deviation,
+            + margins.timing_deviation(estimator.belief),
             estimator.measurements.heading.known,
         )
 

@@ -18,13 +18,11 @@ from path_tracker.path.waypoints import Path
 
 AT_REST = 0.03  # m/s
 RECOVERY = 0.5  # share of the acceleration limit at which speed comes back afterwards
-STRAYING = (
-    0.25  # share of the room to path.max_error that may be lost before the steering can answer
-)
+# Share of the room to path.max_error that may be lost before the steering can answer.
+STRAYING = 0.25
 TURNING_BACK = 0.3  # s that its answer takes, on top of its dead time and lag
-SLOWEST = (
-    0.5  # m/s to which straying may slow a vehicle of 1 m wheelbase, and as the root for others
-)
+# The speed to which straying may slow a vehicle, in m/s per square root of a metre of wheelbase.
+SLOWEST = 0.5
 
 
 class LongitudinalController:

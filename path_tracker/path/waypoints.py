@@ -16,7 +16,7 @@ MAX_COORDINATE = 1e9  # beyond any map projection; float64 still resolves a micr
 
 
 class Path:
-    """Waypoints for the middle of the rear axle, in metres.
+    """Waypoints for the point of the vehicle that follows them, in metres.
 
     `yaw` is the vehicle's heading at each point, and serves only to tell forwards from reverse.
     `speed` is an upper limit at each point. `notes` says what a file reader left out or assumed.
