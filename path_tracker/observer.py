@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import cmath
 import math
+import numbers
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +16,7 @@ from path_tracker.clock import STEP_BACK
 from path_tracker.errors import InputError
 from path_tracker.estimation.belief import LONGEST_STEP
 from path_tracker.estimation.estimator import FASTEST, Estimator
-from path_tracker.estimation.monitor import Monitor
+from path_tracker.estimation.monitor import Monitor, is_finite
 from path_tracker.messages import Estimates, State
 from path_tracker.numerics import Array, clamp
 from path_tracker.parameters import Parameters
@@ -36,14 +37,15 @@ class Observer:
 
     def command(self, time: float, steering_angle: float, speed: float) -> None:
         """Note a command, which holds until the next. An angle past the lock counts as the lock."""
-        if not math.isfinite(time + steering_angle + speed):
-            raise InputError(f'a command must be finite, not ({time}, {steering_angle}, {speed})')
+        values = time, steering_angle, speed
+        if not all(isinstance(each, numbers.Real) and math.isfinite(each) for each in values):
+            raise InputError(f'a command must be three finite numbers, not {values}')
         self._estimator.record(float(time), self._limited(steering_angle), float(speed))
 
     def observe(self, state: State) -> None:
         """Take in a reading. One that a Tracker would not use, such as a repeat, is passed over."""
         estimator, monitor = self._estimator, self._monitor
-        if state.time < estimator.time - STEP_BACK:
+        if state.time < estimator.time - STEP_BACK and is_finite(state):
             estimator.restart_clock()
             monitor.restart_clock()
         if news := monitor.screen(state, state.time, self._parameters, estimator.is_driving):
@@ -86,6 +88,7 @@ class Observer:
             commands.add(time, level(self._limited(angle)))
             reading, heading = model.sense(motion), motion.yaw + calibration.heading_offset
             offset = complex(reading.along, reading.across) * cmath.rect(1.0, heading)
+            offset -= cmath.rect(self._parameters.odometry.known_offset, reading.yaw)
             yaw = math.remainder(reading.yaw, math.tau)
             poses.append((motion.x + offset.real, motion.y + offset.imag, yaw))
         return np.reshape(poses, (-1, 3))

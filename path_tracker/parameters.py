@@ -336,6 +336,11 @@ class Odometry:
         """Whether the pose is known to be the rear axle's, once the given offset is taken off."""
         return self.offset_x is not None or bool(self.base_frame)
 
+    @property
+    def known_offset(self) -> float:
+        """How far back along its heading the pose has been moved, unless TF did that."""
+        return 0.0 if self.base_frame else self.offset_x or 0.0
+
 
 @dataclass(frozen=True)
 class SteeringSensor:

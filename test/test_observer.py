@@ -68,7 +68,7 @@ def test_readings_that_are_no_news_change_nothing():
     state = plant.sense()
     observer.observe(state)
     before = observer.estimates, observer.forecast([state.time], [0], [1]).tolist()
-    for bad in (state, replace(state, time=state.time - 0.1), replace(state, time=9, x=math.nan)):
+    for bad in (state, replace(state, time=state.time - 0.1), replace(state, time=0, x=math.nan)):
         observer.observe(bad)
     assert (observer.estimates, observer.forecast([state.time], [0], [1]).tolist()) == before
 

@@ -306,3 +306,45 @@ def test_a_vehicle_that_is_moved_slowly_is_not_taken_for_a_wandering_pose():
         assert abs(estimator.pose()[1] - plant.y) < 0.25
     advance(simulation, 2)
     assert estimator.pose() == pytest.approx((plant.x, plant.y, plant.yaw), abs=0.03)
+
+
+@pytest.mark.parametrize('fault', [{'heading_bias': 0.3}, {'heading': 'course'}], ids=str)
+def test_a_given_offset_does_not_suffer_from_a_poor_heading(fault):
+    run = Simulation(ROWS, plant_with(FARM, **fault) | {'odometry.offset_x': 1.5}).run()
+    assert run.finished
+    assert rms(run, after=12) < 0.025
+
+
+@pytest.mark.parametrize('blank', [False, True])
+def test_one_antenna_pulls_away_in_a_bend(blank):
+    path = arcs([(10, 0.3), (2, 0)], 0.1)
+    simulation = Simulation(Path(path.xy[70:], path.yaw[70:]), plant_with(ROVER, heading='course'))
+    if blank:
+        simulation.sensor = lambda state: (
+            replace(state, yaw=0.0) if simulation.plant.speed < 0.4 else state
+        )
+    simulation.tracker.enable(False)
+    advance(simulation, 2)
+    simulation.tracker.enable()
+    run = simulation.run()
+    assert run.finished
+    assert run.log.speed.min() > -0.01
+    assert np.abs(run.log.error).max() < 0.1
+
+
+def test_a_heading_that_scatters_only_at_first_is_believed_again():
+    simulation, errors = Simulation(SLALOM, ROVER), iter([0.0, 1.0, -0.8, 0.5])
+    simulation.plant.reset(1.0, 0.0, PI)
+    simulation.sensor = lambda state: replace(state, yaw=state.yaw + next(errors, 0.0))
+    simulation.tracker.enable(False)
+    advance(simulation, 2)
+    simulation.tracker.enable()
+    assert not any(command.speed for command in advance(simulation, 2))
+    assert learned(simulation)['course_share'] == 0
+
+
+def test_a_heading_bias_is_learned_at_a_crawl():
+    simulation = started(
+        SLALOM, plant_with(ROVER, heading_bias=0.1) | {'limits.max_speed': 0.08}, 90
+    )
+    assert learned(simulation)['heading_offset'] == pytest.approx(-0.1, abs=0.02)

@@ -57,6 +57,8 @@ class Estimator:
     def tracked_point(self) -> float:
         """How far ahead of the rear axle the point is that has to follow the path."""
         given = self.parameters.path.tracked_point
+        if given is None and self.parameters.odometry.at_rear_axle:
+            return 0.0
         return float(self.model.calibration.pose_ahead if given is None else given)
 
     @property
@@ -111,12 +113,23 @@ class Estimator:
 
     def update(self, state: State) -> None:
         """Take in a finite reading that is newer than the last."""
+        if offset := self.parameters.odometry.known_offset:
+            # It was moved back along a heading that may be askew or noise. Undo that.
+            x, y = state.x + offset * math.cos(state.yaw), state.y + offset * math.sin(state.yaw)
+            state = replace(state, x=x, y=y)
         dt, heading = state.time - self.time, self.measurements.heading
-        if not heading.known:
-            self._seek_heading(state)
-        elif not 0 < dt < LONGEST_GAP:
+        if not 0 < dt < LONGEST_GAP:
             self._restart(state)
             heading.known = not heading.is_course or abs(self.motion.speed) > ROLLING
+            return
+        was_course, was_known = heading.is_course, heading.known
+        self.measurements.take(state, self.motion, self.servo.sent, self.drive)
+        if heading.is_course != was_course:
+            self._expect_course(heading.is_course)
+        if not heading.known:
+            self._seek_heading(state, dt)
+        elif not was_known:
+            self._restart(state)
         else:
             try:
                 with np.errstate(all='raise', under='ignore'):
@@ -126,14 +139,13 @@ class Estimator:
                 self.learning.drive.undo()
                 self._restart(state)
 
-    def _seek_heading(self, state: State) -> None:
+    def _seek_heading(self, state: State, dt: float) -> None:
         """With no heading there is nothing to filter. Hold the position until the course shows one."""
-        heading, drive = self.measurements.heading, self.drive.latest
-        distance = SHORTEST_BASELINE + POSE_ERROR * self.pose_error
-        self.time = state.time
-        self.belief.shift(
-            x=state.x - self.motion.x, y=state.y - self.motion.y, speed=-self.motion.speed
-        )
+        heading, drive, m = self.measurements.heading, self.drive.latest, self.motion
+        steering = self.servo.levels.mean(self.time - self.model.calibration.steering_delay, dt)
+        servo, _ = self.model.actuate(m.servo, m.flank, steering, dt)
+        self.belief.shift(x=state.x - m.x, y=state.y - m.y, speed=-m.speed, servo=servo - m.servo)
+        self.time, distance = state.time, SHORTEST_BASELINE + POSE_ERROR * self.pose_error
         if (yaw := heading.seek(state, drive, distance)) is not None:
             self._restart(replace(state, yaw=yaw, speed=drive), 2 * self.pose_error / distance)
             heading.found()
@@ -166,12 +178,7 @@ class Estimator:
         self.time, foreseen = state.time, self.motion
 
         heading = foreseen.yaw + self.model.calibration.heading_offset
-        measurements.listen(state, foreseen.speed, self.servo.sent, self.drive)
-        was_course = measurements.heading.is_course
         reading = measurements.read(state, foreseen, heading)
-        if measurements.heading.is_course and not was_course:
-            self._expect_course()
-            return
         correction = self._correct(reading, heading, variances[MOVING:], dt)
 
         self._learn_noises(Step(exposures, transition[:, :MOVING], *correction))
@@ -210,16 +217,16 @@ class Estimator:
             self.noise.learn()
             self.notes += self.learning.review()
 
-    def _expect_course(self) -> None:
-        self.noise.fix('course', disturbances.COURSE_NOISE)
+    def _expect_course(self, whether: bool) -> None:
+        self.noise.fix('course', disturbances.COURSE_NOISE * whether)
         self.noise.restart('heading', 'yaw wander')
         self.noise.steps = []
         if self.parameters.learning.enabled:
-            vehicle = self.parameters.vehicle
-            unset = {
-                name: pair for name, pair in priors.COURSE.items() if getattr(vehicle, name) is None
-            }
-            self.belief.reset(unset)
+            unset = [
+                each for each in priors.COURSE if getattr(self.parameters.vehicle, each) is None
+            ]
+            start = priors.COURSE.__getitem__ if whether else self.belief.start.of
+            self.belief.reset({name: start(name) for name in unset})
             self.learning.keep()
 
     def _check_sensors(self, state: State) -> None:
@@ -233,9 +240,8 @@ class Estimator:
     def forecast(self, now: float) -> Motion:
         """Return the motion at the moment when a steering command sent now reaches the servo."""
         model, calibration = self.model, self.model.calibration
-        motion = self.motion._replace(
-            steering_error=clamp(self.learning.steering_error, -LARGEST_ANSWER, LARGEST_ANSWER)
-        )
+        answer = clamp(self.learning.steering_error, -LARGEST_ANSWER, LARGEST_ANSWER)
+        motion = self.motion._replace(steering_error=answer)
         span = clamp(now - self.time, 0.0, LONGEST_GAP) + calibration.steering_delay
         if span < 1e-4:
             return motion

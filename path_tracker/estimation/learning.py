@@ -26,8 +26,10 @@ UNDO = 3.0  # s; uncommanded motion undoes between this and twice this of learni
 PROBATION = 1.0  # s for which an actuator has to obey before it is trusted again
 RECENT = 1.0  # s over which changes of steering and speed count as excitation
 SMOOTHING = 0.25  # s; briefer surprises may only be a wrong dead time
+GRUDGE = 60.0  # s for which the worst surprise is remembered
 RIPPLE = 0.15  # s; quicker changes of curvature are not cornering
-SLOWEST = 0.1  # m/s; slower motion is lost in the pose's noise
+SLOWEST = 0.04  # m/s; slower motion is lost in the pose's noise
+HELD = 0.1  # m/s; a vehicle that is slower, and far short of its command, is being held
 SLOWEST_FOREIGN = 0.3  # the same when the speed cannot be foreseen from its command
 # No plausible calibration leaves more unexplained than these, so it is an override, a hold or a push.
 FOREIGN_ANGLE = 0.06  # rad
@@ -105,6 +107,8 @@ class Learning:
         self.driven_at = -math.inf  # the last command to move
         self.active = False  # learning is on, and the vehicle is being driven
         self.steering_error = self._corrected = 0.0  # both smoothed
+        self.worst_error = 0.0  # the largest of the former, lately
+        self.fastest = self._mean_servo = 0.0  # the former is the highest steering rate so far
         self._mean_steering = self._mean_speed = self._mean_curvature = 0.0
         self._taught = np.zeros(
             len(STATE)
@@ -129,6 +133,10 @@ class Learning:
         corrected = (motion.speed - foreseen.speed) / dt * calibration.speed_time_constant
         share = dt / (SMOOTHING + dt)
         self.steering_error += share * (motion.steering_error - self.steering_error)
+        self.worst_error = max(abs(self.steering_error), self.worst_error * (1 - dt / GRUDGE))
+        self._mean_servo += share * (motion.servo - self._mean_servo)
+        if self.active and self.steering.obeys:
+            self.fastest = max(self.fastest, abs(motion.servo - self._mean_servo) / SMOOTHING)
         self._corrected += share * (corrected * self.drive.obeys - self._corrected)
         speed, shortfall = abs(motion.speed), motion.speed_error + self._corrected
         lateral = speed * speed * abs(motion.curvature)
@@ -146,7 +154,7 @@ class Learning:
         surge = abs(drive.latest - drive.mean(time - RECENT, RECENT)) / (RECENT / 2)
         unsure = surge * self._belief.deviation_of_sum('speed_delay', 'speed_time_constant')
         if abs(shortfall) > FOREIGN_SPEED + FOREIGN_SPEED_SHARE * speed + unsure:
-            if speed < SLOWEST:  # it is held, so its wheels have shown nothing either
+            if speed < HELD:  # it is held, so its wheels have shown nothing either
                 self.steering.doubt(time)
             self.drive.doubt(time)
 

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from path_tracker.estimation.belief import Belief
-from path_tracker.estimation.priors import PRIORS
+from path_tracker.estimation.learning import Learning
 
-LONGEST_GUESS = 1.8  # s of dead time plus lag that frozen guesses have to stay stable with
+MISFIT_TIME = 30.0  # s per rad; a wrong timing leaves its error times the steering rate unexplained
+LONGEST_GUESS = 2.5  # s; more than any dead time plus lag that can be driven
+STRETCH = 1.1  # times the fastest steering so far
 RATE_MARGIN = 0.8  # standard deviations by which the steering is taken to be slow
 
 
-def timing_deviation(belief: Belief) -> float:
+def timing_deviation(belief: Belief, learning: Learning) -> float:
     """Return the standard deviation of the steering's dead time plus lag."""
-    names = 'steering_delay', 'steering_time_constant'
-    deviation = belief.deviation_of_sum(*names)
+    deviation = belief.deviation_of_sum('steering_delay', 'steering_time_constant')
     if belief.learns:
         return deviation
-    # A guess that is frozen stays one, and knowing one of the two does not make up for the other.
-    unknown = max(belief.deviation(name) / PRIORS[name].deviation for name in names)
-    return max(deviation, LONGEST_GUESS * (2 * min(unknown, 1.0) - 1))
+    # A frozen guess that is wrong stays so, and shows only as steering that the model cannot explain.
+    return deviation + min(MISFIT_TIME * learning.worst_error, LONGEST_GUESS)
 
 
 def sure_slack(belief: Belief) -> float:
@@ -31,12 +31,14 @@ def sure_slack(belief: Belief) -> float:
     return float(max(play + 2 * band, together))
 
 
-def steering_rates(belief: Belief) -> tuple[float, float]:
-    """Return the least and the most at which the steering is likely to be able and allowed to turn."""
+def steering_rate(belief: Belief, learning: Learning) -> float:
+    """Return the rate at which the steering is likely to be able to turn, within its limit."""
     vehicle, time = belief.model.vehicle, belief.model.calibration.steering_lock_time
     doubt = belief.deviation('steering_lock_time')
     lock, quickest = vehicle.max_steering_angle, vehicle.max_steering_angle / vehicle.rate_limit
-    most = lock / max(time - doubt, quickest)
     if not belief.learns:  # going slowly would never find out more
-        return most, most
-    return lock / max(time + RATE_MARGIN * doubt, quickest), most
+        return float(lock / max(time - doubt, quickest))
+    # An estimate may drift up without proof, so count on little more than has been seen.
+    mean, deviation = belief.start.of('steering_lock_time')
+    shown = max(lock / max(mean + RATE_MARGIN * deviation, quickest), STRETCH * learning.fastest)
+    return float(min(lock / max(time + RATE_MARGIN * doubt, quickest), shown))

@@ -27,17 +27,19 @@ class Measurements:
         self.steering_angle = Rate('the steering sensor', may_echo=False)
         self._standing = [self.speed, self.yaw_rate, self.steering_angle]
         self._last: State | None = None
-        self._checked: State | None = None
+        self._before: State | None = None
 
     def restart(self, state: State) -> None:
-        self._last = self._checked = state
+        self._last = state
         self.heading.restart(state.time)
 
-    def listen(self, state: State, speed: float, steering: History, drive: History) -> None:
-        """Compare the twist with the commands. `speed` serves if the twist has none."""
+    def take(self, state: State, motion: Motion, steering: History, drive: History) -> None:
+        """Take in the next reading, and see what kind of heading and twist it has."""
+        self._before, self._last = self._last or state, state
+        self.heading.watch(state, self._before, motion, drive.latest)
         if state.speed and self.speed.may_echo:
             self.speed.listen(state.speed, drive.recent(ECHO_DEPTH))
-        if state.yaw_rate and self.yaw_rate.may_echo and (speed := state.speed or speed):
+        if state.yaw_rate and self.yaw_rate.may_echo and (speed := state.speed or motion.speed):
             angles = steering.recent(ECHO_DEPTH)
             self.yaw_rate.listen(state.yaw_rate / speed, [math.tan(each) for each in angles])
 
@@ -55,7 +57,7 @@ class Measurements:
 
     def read(self, state: State, motion: Motion, heading: float) -> Reading:
         """Return the measurements, with the position along and across `heading`, and None for none."""
-        last, self._last = self._last or state, state
+        last = self._before or state
         cos, sin = math.cos(heading), math.sin(heading)
         # A part of a reading that is updated less often than the rest is repeated meanwhile.
         placed = (state.x, state.y) != (last.x, last.y) or abs(motion.speed) < COURSE_SPEED
@@ -66,7 +68,7 @@ class Measurements:
         return Reading(
             state.x * cos + state.y * sin if placed else None,
             state.y * cos - state.x * sin if placed else None,
-            self.heading.read(state, last, motion),
+            self.heading.read(state, motion),
             self.speed.offer(state.speed),
             self.yaw_rate.offer(yaw_rate),
             self.steering_angle.offer(state.steering_angle if steered else None),
@@ -74,7 +76,7 @@ class Measurements:
 
     def check(self, state: State, belief: Belief, noise: Noise) -> None:
         """Compare the twist and the steering sensor with the pose."""
-        last, self._checked = self._checked, state
+        last = self._before
         if last is None:
             return
         dt, model, speed = state.time - last.time, belief.model, belief.motion.speed

@@ -13,6 +13,10 @@ SHORTEST_TIMEOUT = 0.2  # s; leaves a fast vehicle a step in which to brake with
 LONGEST_TIMEOUT = 1.0  # s
 
 
+def is_finite(state: State) -> bool:
+    return math.isfinite(state.time + state.yaw) and abs(state.x) + abs(state.y) < 1e12
+
+
 class Monitor:
     """Passes on readings that are new and finite, and says why there has been none for too long."""
 
@@ -33,7 +37,7 @@ class Monitor:
     ) -> State | None:
         """Return the reading, less any part that is unusable, or None if it is no news."""
         last, self.heard = self._last, True
-        if not (math.isfinite(state.time + state.yaw) and abs(state.x) + abs(state.y) < 1e12):
+        if not is_finite(state):
             self._trouble = 'odometry is not finite'
         elif (state.position_std or 0.0) > (
             limit := parameters.odometry.max_position_std or parameters.max_error

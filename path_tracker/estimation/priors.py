@@ -54,10 +54,10 @@ PRIORS = {
     'speed_delay': Prior(0.08, 0.12, 1e-3, ACCELERATING, _LATE),
     'speed_time_constant': Prior(0.3, 0.25, 2e-3, ACCELERATING, 'the drive is too weak'),
     'speed_gain': Prior(1.0, 0.05, 5e-4, DRIVING, 'the speed command is not in m/s', True),
-    'pose_ahead': Prior(0.0, 0.1, 1e-4, STEERING | CORNERING, 'odometry is not of this vehicle', True),  # *
+    'pose_ahead': Prior(0.0, 0.08, 1e-4, STEERING | CORNERING, 'odometry is not of this vehicle', True),  # *
     'pose_delay': Prior(0.0, 0.04, 2e-4, TIMED, _STAMPS, True),
     'heading_offset': Prior(0.0, 0.03, 1e-5, ROLLING, 'the heading sensor is mounted askew', True),
-    'heading_delay': Prior(0.0, 0.04, 2e-4, CORNERING, 'the heading is heavily filtered'),
+    'heading_delay': Prior(0.0, 0.025, 2e-4, CORNERING, 'the heading is heavily filtered'),
     'course_share': Prior(0.0, 0.05, 1e-4, CORNERING),
     'speedometer_gain': Prior(1.0, 0.03, 2e-4, ROLLING, "the odometry's wheel radius is wrong", True),
     'steering_sensor_offset': Prior(0.0, 0.1, 1e-4, ROLLING, 'that sensor needs zeroing', True),
@@ -100,7 +100,7 @@ def start(parameters: Parameters) -> Start:
     table['pose_ahead'] *= wheelbase
     values = _given(vehicle)
     if parameters.odometry.at_rear_axle:
-        table['pose_ahead'][:] = values['pose_ahead'] = 0.0
+        table['pose_ahead'][:], values['pose_ahead'] = 0.0, parameters.odometry.known_offset
     mean, typical, drift = np.array(list(table.values())).T
     low, high = np.array([definitions(Vehicle)[name].bounds for name in table]).T
     given = np.array([name in values for name in table])

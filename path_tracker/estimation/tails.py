@@ -23,7 +23,7 @@ class Tail(NamedTuple):
 TAILS = {
     ('heading_offset',): Tail((1.8, 4.0), 2.0),
     ('slope_x', 'slope_y'): Tail((8.0,), 2.0),
-    ('pose_ahead',): Tail((3.0, 2.0), 3.0),
+    ('pose_ahead',): Tail((4.0, 2.0), 3.0),
 }
 _ROWS = {names: [STATE[name] for name in names] for names in TAILS}
 SLOW = 2.0  # Froude number, v² / (g L); a faster vehicle that drifts is being pushed, not sliding

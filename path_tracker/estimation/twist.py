@@ -11,7 +11,7 @@ SUSPECT, SUSPECT_SCALE = (
     0.4,
     0.05,
 )  # shares of the pose's error and of the motion that set a rate aside
-AGREEMENT = 0.03  # share of the pose's error; so much motion settles the sign for the moment
+AGREEMENT = 0.06  # share of the pose's error; so much motion settles the sign for the moment
 # The seconds for which a rate has to be wrong, to be refuted. A glitch of the pose is shorter.
 PATIENCE = 0.25
 CLEAR = 1.5  # times the pose's own error that the motion must be, in order to confirm a rate

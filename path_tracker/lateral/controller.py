@@ -39,9 +39,9 @@ class LateralController:
         self.monitor, self.clock, self._pedals = Monitor(), Clock(), PedalController()
         self.fault = NO_ODOMETRY
         self._wheels_set = -1
-        self._rate = self._mean_rate = margins.steering_rates(self.estimator.belief)[
-            0
-        ]  # as reported, and smoothed
+        self._rate = self._mean_rate = margins.steering_rate(
+            self.estimator.belief, self.estimator.learning
+        )  # as reported, and smoothed
         self._stopped_for = 0.0
         self._followed: tuple[Plan, float] | None = None  # the last plan, and the station on it
 
@@ -71,7 +71,10 @@ class LateralController:
         self._mean_rate += (
             dt
             / (RATE_TIME + dt)
-            * (margins.steering_rates(self.estimator.belief)[0] - self._mean_rate)
+            * (
+                margins.steering_rate(self.estimator.belief, self.estimator.learning)
+                - self._mean_rate
+            )
         )
         if abs(self._mean_rate - self._rate) > RATE_TOLERANCE * self._rate:
             self._rate = self._mean_rate
@@ -110,7 +113,7 @@ class LateralController:
             estimator.model.drift(motion, estimator.tracked_point),
             calibration.steering_delay
             + calibration.steering_time_constant
-            + margins.timing_deviation(estimator.belief),
+            + margins.timing_deviation(estimator.belief, estimator.learning),
             estimator.measurements.heading.known,
         )
 

@@ -28,7 +28,7 @@ LAWS: dict[str, type[Law]] = {
     'pure_pursuit': PurePursuit,
     'blend': Blend,
 }
-HEADROOM = 1.05  # times a learned steering rate that plans may ask for, or a better one never shows
+HEADROOM = 1.2  # times the steering rate behind the planned speeds; the rest is for corrections
 HANDOVER = 0.5  # s over which a change of law or gain fades in
 
 
@@ -59,7 +59,10 @@ class Steering:
             model, motion, estimator.tracked_point, track, station
         )
         speed = max(abs(motion.speed), min(abs(drive), 1.0), 0.1)
-        rate = min(HEADROOM * margins.steering_rates(estimator.belief)[1], model.vehicle.rate_limit)
+        rate = min(
+            HEADROOM * margins.steering_rate(estimator.belief, estimator.learning),
+            model.vehicle.rate_limit,
+        )
         errors = abs(place.error), abs(heading_error + motion.slip)
         settling = max(
             calm_distance(estimator, speed, clock.period),

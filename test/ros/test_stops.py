@@ -148,7 +148,8 @@ def test_a_node_that_hangs_is_covered_for_and_wakes_without_a_lurch(make_rig, no
     first = len(rig.commands)
     rig.processes[node].send_signal(signal.SIGSTOP)
     rig.run(seconds)
-    assert f'{node} has stopped answering' in rig.status
+    # A node that takes over has to be discovered on `status` first.
+    rig.until(lambda: f'{node} has stopped answering' in rig.status, 5)
     rig.processes[node].send_signal(signal.SIGCONT)
     rig.run(0.5)
     until_cruising(rig)
