@@ -21,7 +21,7 @@ STATE = {name: row for row, name in enumerate(Motion._fields + Calibration._fiel
 POSITIVE = ('steering_time_constant', 'speed_time_constant', 'rear_slip', 'inertia_ratio')
 # These span decades, so their uncertainty scales with their distance from an origin just below zero.
 # With a fixed scale the filter is sure of them too early on a slow, soft vehicle.
-ORIGINS = {'steering_time_constant': -0.1, 'rear_slip': -0.003, 'speed_time_constant': -0.1}
+ORIGINS = {'steering_time_constant': -0.1, 'rear_slip': -0.012, 'speed_time_constant': -0.1}
 BOUNDS = {'flank': 1.0, 'slope_x': 0.3, 'slope_y': 0.3, 'side_push': 5.0, 'steering_error': 1.5}
 LONGEST_STEP = 0.06  # s of the model at a time; a model car's tyres respond in about this long
 PERSISTENCE = 0.05  # s for which an error of linearisation stays much the same

@@ -12,7 +12,7 @@ from path_tracker.numerics import Array
 from path_tracker.path.leg import Leg, Place
 from path_tracker.vehicle.model import Model, Motion
 
-TOLERANCE = 0.1  # wheelbases by which the point may move before the line is made again
+TOLERANCE = 0.05  # wheelbases by which the point may move before the line is made again
 REACH = 6.0  # times its distance from the axle, over which a bend still affects the point
 SHARPEST = 0.9  # sine of the widest angle between the body and the path
 
