@@ -184,13 +184,14 @@ class Learning:
         swing = UNSURE_SWING if timing > UNSURE_TIMING else INFORMATIVE_SWING
         present: int = (
             ROLLING
-            | TIMED * timed
             | STEERING * (abs(steering - self._mean_steering) * weight > swing)
             | CORNERING * (abs(self._mean_curvature) * wheelbase * weight > INFORMATIVE_ANGLE)
             | DRIVING * (parameters.output.type != 'pedals')  # their loop has a gain of one
             | ACCELERATING
             * (min(abs(motion.speed - self._mean_speed), speed / 2) > INFORMATIVE_SURGE)
         )
+        if timed and present & (STEERING | CORNERING | ACCELERATING):
+            present |= TIMED  # steady motion looks the same however late it is reported
         return allowed & present if self.active else 0
 
     def free_states(self, excitation: int, dt: float) -> Array:

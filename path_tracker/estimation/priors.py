@@ -16,7 +16,7 @@ from path_tracker.vehicle.model import Calibration, Model
 
 # Kinds of motion, as bit flags. An estimate stays as it is unless the kind that bears on it is going on.
 ROLLING, STEERING, CORNERING, DRIVING, ACCELERATING = 1, 2, 4, 8, 16
-TIMED = 32  # a twist or a steering angle is in use, against which the pose can be timed
+TIMED = 32  # the motion is changing, and a twist or a steering angle can time the pose
 
 
 class Prior(NamedTuple):
