@@ -7,11 +7,9 @@ from collections.abc import Sequence
 WINDOW = 1.0  # s over which a rate is compared with the pose
 SCALE_ERROR = 0.25  # share by which the two may differ: wheels slip, and their radius may be wrong
 LATENESS = 0.2  # s by which the pose may be older or newer than the twist
-SUSPECT, SUSPECT_SCALE = (
-    0.4,
-    0.05,
-)  # shares of the pose's error and of the motion that set a rate aside
-AGREEMENT = 0.06  # share of the pose's error; so much motion settles the sign for the moment
+# The shares of the pose's error and of the motion by which a rate may be out before it is set aside.
+SUSPECT, SUSPECT_SCALE = 0.4, 0.03
+AGREEMENT = 0.03  # share of the pose's error; so much motion settles the sign for the moment
 # The seconds for which a rate has to be wrong, to be refuted. A glitch of the pose is shorter.
 PATIENCE = 0.25
 CLEAR = 1.5  # times the pose's own error that the motion must be, in order to confirm a rate

@@ -28,7 +28,7 @@ LAWS: dict[str, type[Law]] = {
     'pure_pursuit': PurePursuit,
     'blend': Blend,
 }
-HEADROOM = 1.2  # times the steering rate behind the planned speeds; the rest is for corrections
+HEADROOM = 1.5  # times the steering rate behind the planned speeds; the rest is for corrections
 HANDOVER = 0.5  # s over which a change of law or gain fades in
 
 
