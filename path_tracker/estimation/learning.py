@@ -40,7 +40,7 @@ FOREIGN_SPEED, FOREIGN_SPEED_SHARE = 0.2, 0.15  # m/s, and share of the speed
 INFORMATIVE_SWING = 0.02  # rad of recent steering that say something about its timing
 UNSURE_TIMING, UNSURE_SWING = 0.05, 0.005  # s, rad; while it is this unsure, less already says much
 INFORMATIVE_ANGLE = 0.03  # rad of cornering that say something about the tyres
-INFORMATIVE_SURGE = 0.1  # m/s of recent change that say something about the drive's timing
+INFORMATIVE_SURGE = 0.09  # m/s of recent change that say something about the drive's timing
 SENSITIVITY = 10.0  # m/s² per rad at which an angle counts double, because the vehicle is fast
 # The seconds in which old lessons fade, so that a changed load or an early mistake is put right.
 MEMORY = 20.0
