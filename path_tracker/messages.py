@@ -91,6 +91,7 @@ class Report(NamedTuple):
     drift: float = 0.0  # the angle from the heading to the line along which the point moves
     response_time: float = 0.0  # of the steering; it is unlikely to be more
     oriented: bool = True  # otherwise the heading is noise, until the vehicle has moved
+    drive_deviation: float = 0.0  # of the drive's dead time plus lag
 
 
 class Track(NamedTuple):

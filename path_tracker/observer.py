@@ -86,7 +86,7 @@ class Observer:
                 )
             now = max(time, estimator.time)
             commands.add(time, level(self._limited(angle)))
-            reading, heading = model.sense(motion), motion.yaw + calibration.heading_offset
+            reading, heading = model.sense(motion), model.heading(motion)
             offset = complex(reading.along, reading.across) * cmath.rect(1.0, heading)
             offset -= cmath.rect(self._parameters.odometry.known_offset, reading.yaw)
             yaw = math.remainder(reading.yaw, math.tau)

@@ -433,6 +433,12 @@ class Parameters:
         """The values on which the route made from a path depends."""
         return self.vehicle.wheelbase, self.vehicle.max_steering_angle, self.path.loop
 
+    def tracked_point(self, pose_ahead: float) -> float:
+        """Return how far ahead of the rear axle the point is that has to follow the path."""
+        if self.path.tracked_point is not None:
+            return self.path.tracked_point
+        return 0.0 if self.odometry.at_rear_axle else pose_ahead
+
     def braked(self, speed: float, dt: float) -> float:
         """Return a speed command one step further down the braking ramp."""
         slower = abs(speed) - self.limits.braking * dt

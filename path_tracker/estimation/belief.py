@@ -46,16 +46,15 @@ class Belief:
         kalman.floor[[STATE[name] for name in POSITIVE]] = 0.0
         self._motions = Motion(*kalman.points[:MOVING])  # views of the sigma points
         self._calibrations = Calibration(*kalman.points[MOVING:])
+        self.widenings: dict[str, int] = {}  # how often a state's prior has been made wider
         self.configure(parameters)
 
     def configure(self, parameters: Parameters) -> bool:
         """Start again only the estimates whose starting value changed. Say whether there were any."""
         before, after = self.start, priors.start(parameters)
-        self.start, self._vehicle, self.learns = (
-            after,
-            parameters.vehicle,
-            parameters.learning.enabled,
-        )
+        self.start, self._vehicle = after, parameters.vehicle
+        self.learns = parameters.learning.enabled
+        self._sharp = Model(self._vehicle, self._calibrations, ARRAYS)
         self.filter.uncertain[MOVING:] = self.learns  # a frozen calibration is taken at its word
         changed = (before.mean != after.mean) | (before.deviation != after.deviation)
         self.reset({name: after.of(name) for name in compress(Calibration._fields, changed)})
@@ -87,6 +86,7 @@ class Belief:
         """Give these states a new mean and standard deviation, independent of all else."""
         means, deviations = np.reshape(list(beliefs.values()), (-1, 2)).T
         self.filter.reset([STATE[name] for name in beliefs], means, np.diag(deviations**2))
+        self.widenings = {name: n for name, n in self.widenings.items() if name not in beliefs}
         self.refresh()
 
     def shift(self, **changes: float) -> None:
@@ -102,7 +102,7 @@ class Belief:
     def _models(self) -> Model:
         """Return the model over the sigma points. Slack and a rate limit have soft edges while unsure."""
         if not self.learns:
-            return Model(self._vehicle, self._calibrations, ARRAYS)
+            return self._sharp
         band, play = self.deviation('steering_dead_band'), self.deviation('steering_play')
         sureness = self.model.calibration.steering_lock_time / self.deviation('steering_lock_time')
         sharpness = min(ROUNDEST * (1 + sureness), SHARPEST)
@@ -116,7 +116,6 @@ class Belief:
         # One instant of a command says nothing about a dead time that may be far from there, and in a
         # quick oscillation it even points the wrong way.
         step, blur = dt / steps, BLUR * self.deviation('steering_delay') * self.learns
-
         model, calibration = self._models(), self._calibrations
 
         def move(_: Array) -> Array:
@@ -132,15 +131,13 @@ class Belief:
         self.motion = Motion._make(self.filter.mean[:MOVING].tolist())
         return transition
 
-    def expect(self, heading: float) -> Expectation:
+    def expect(self, heading: float, steering_sensor: bool) -> Expectation:
         """Return the expected Reading, with the position along and across `heading`."""
         cos, sin = math.cos(heading), math.sin(heading)
 
-        model = Model(self._vehicle, self._calibrations, ARRAYS)
-
         def measure(_: Array) -> Array:
             m = self._motions
-            along, across, *rest = model.sense(m)
+            along, across, *rest = self._sharp.sense(m, steering_sensor)
             return np.array([along + m.x * cos + m.y * sin, across + m.y * cos - m.x * sin, *rest])
 
         return self.filter.expect(measure)

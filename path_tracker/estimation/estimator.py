@@ -11,6 +11,7 @@ from path_tracker.estimation import disturbances, priors
 from path_tracker.estimation.belief import LONGEST_STEP, MOVING, Belief
 from path_tracker.estimation.history import History
 from path_tracker.estimation.learning import Learning
+from path_tracker.estimation.margins import margins
 from path_tracker.estimation.measurements import POSE_ERROR, Measurements
 from path_tracker.estimation.noise import Step
 from path_tracker.estimation.outliers import Outliers, limit_wander, suspects
@@ -44,6 +45,7 @@ class Estimator:
         self.time = -math.inf  # of the motion
         self.notes: list[str] = []
         self._learned_at = 0.0
+        self.margins = margins(self.belief, self.learning)
 
     @property
     def motion(self) -> Motion:
@@ -56,10 +58,7 @@ class Estimator:
     @property
     def tracked_point(self) -> float:
         """How far ahead of the rear axle the point is that has to follow the path."""
-        given = self.parameters.path.tracked_point
-        if given is None and self.parameters.odometry.at_rear_axle:
-            return 0.0
-        return float(self.model.calibration.pose_ahead if given is None else given)
+        return self.parameters.tracked_point(self.model.calibration.pose_ahead)
 
     @property
     def is_driving(self) -> bool:
@@ -73,9 +72,8 @@ class Estimator:
 
     def pose(self) -> tuple[float, float, float]:
         """Return the tracked point's position, and the true heading."""
-        motion, calibration = self.motion, self.model.calibration
-        heading = motion.yaw + calibration.heading_offset
-        shift = self.tracked_point - calibration.pose_ahead
+        motion, model = self.motion, self.model
+        heading, shift = model.heading(motion), self.tracked_point - model.calibration.pose_ahead
         return motion.x + shift * math.cos(heading), motion.y + shift * math.sin(heading), heading
 
     def estimates(self) -> Estimates:
@@ -88,12 +86,14 @@ class Estimator:
         self.belief.reset({name: estimates[f'vehicle.{name}'] for name in Calibration._fields})
         self.servo.assume(*(estimates[f'vehicle.{name}'][0] for name in self.servo.estimates()))
         self.learning.keep()
+        self.margins = margins(self.belief, self.learning)
 
     def configure(self, parameters: Parameters) -> None:
         self.servo.configure(self.parameters.vehicle, parameters.vehicle)
         self.parameters = parameters
         if self.belief.configure(parameters) or not parameters.learning.enabled:
             self.learning.keep()
+        self.margins = margins(self.belief, self.learning)
 
     def record(self, time: float, steering: float, speed: float) -> None:
         self.servo.add(time, steering)
@@ -138,6 +138,7 @@ class Estimator:
                 self.learning.steering.undo()
                 self.learning.drive.undo()
                 self._restart(state)
+        self.margins = margins(self.belief, self.learning)
 
     def _seek_heading(self, state: State, dt: float) -> None:
         """With no heading there is nothing to filter. Hold the position until the course shows one."""
@@ -177,7 +178,7 @@ class Estimator:
         transition = belief.predict(self.time, dt, self.servo.levels, drive, variances[:MOVING])
         self.time, foreseen = state.time, self.motion
 
-        heading = foreseen.yaw + self.model.calibration.heading_offset
+        heading = self.model.heading(foreseen)
         reading = measurements.read(state, foreseen, heading)
         correction = self._correct(reading, heading, variances[MOVING:], dt)
 
@@ -191,12 +192,13 @@ class Estimator:
     ) -> tuple[Array, Array, Array, Array]:
         """Return H and K over the moving states, 1 / S, and the innovation."""
         belief, learning, time = self.belief, self.learning, self.time
-        expected = belief.expect(heading)
+        steered = reading.steering_angle is not None
+        expected = belief.expect(heading, steered)
         innovation, noise, jumps = self._outliers.screen(reading, expected, white, time, dt)
         for jump in jumps:
             wheelbase = self.parameters.vehicle.wheelbase
             belief.widen(suspects(jump, self.motion.speed, wheelbase, self.noise['wander']))
-            expected = belief.expect(heading)
+            expected = belief.expect(heading, steered)
             if jump.again and jump.name == 'across':  # no steering moves a vehicle sideways
                 learning.steering.doubt(time)
         excitation = learning.excitation(
@@ -215,7 +217,7 @@ class Estimator:
         if self.time >= self._learned_at + BLOCK and len(self.noise.steps) >= enough:
             self._learned_at = self.time
             self.noise.learn()
-            self.notes += self.learning.review()
+            self.notes += self.learning.review.run()
 
     def _expect_course(self, whether: bool) -> None:
         self.noise.fix('course', disturbances.COURSE_NOISE * whether)

@@ -49,9 +49,7 @@ class Filter:
         self.high = np.full(size, np.inf)
         self.projected = np.zeros(size)  # 1 where a bound is knowledge, rather than a safeguard
         self.uncertain = np.ones(size)  # 0 for a state that is taken at its word
-        self.points = np.empty(
-            (size, 1 + 2 * size)
-        )  # the mean, the points above it, and those below
+        self.points = np.empty((size, 1 + 2 * size))  # the mean, those above it, and those below
         diagonal = 2 * size + 2
         self._above = self.points.reshape(-1)[1::diagonal]
         self._below = self.points.reshape(-1)[1 + size :: diagonal]
@@ -106,14 +104,17 @@ class Filter:
         gain = expected.cross.T.dot(inverse)
         self.covariance -= gain.dot(expected.cross) * np.maximum(free[:, None], free)
         mean = self.mean + gain.dot(innovation) * free
-        self.mean = np.minimum(np.maximum(mean, self.low), self.high)
+        self.mean = self._bounded(mean)
+        # What a state cannot explain past its bound, the correlated ones have to.
         excess = (mean - self.mean) * self.projected
-        if np.count_nonzero(
-            excess
-        ):  # what a state cannot explain past its bound, the correlated ones have to
+        if np.count_nonzero(excess):
             mean -= self.covariance.dot(excess / (self.covariance.diagonal() + 1e-14)) * free
-            self.mean = np.minimum(np.maximum(mean, self.low), self.high)
+            self.mean = self._bounded(mean)
         return gain, inverse
+
+    def _bounded(self, mean: Array) -> Array:
+        bounded: Array = np.minimum(np.maximum(mean, self.low), self.high)
+        return bounded
 
     def widen_prior(self, row: int, mean: float, before: float, after: float) -> None:
         """Make the belief what it would be had this state's prior had the variance `after`.
@@ -127,7 +128,7 @@ class Filter:
         taken = min(1 / before - 1 / after, (1 - 1 / most) / variance)
         gain = column * (taken / (1 - taken * variance))
         self.covariance += np.outer(gain, column)
-        self.mean = np.clip(self.mean + gain * (self.mean.item(row) - mean), self.low, self.high)
+        self.mean = self._bounded(self.mean + gain * (self.mean.item(row) - mean))
 
     def reset(self, rows: list[int], mean: Array, covariance: Array) -> None:
         """Give some states a new belief, independent of the others."""

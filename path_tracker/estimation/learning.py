@@ -1,4 +1,4 @@
-"""Decide what the present motion may teach, and take back what it should not have."""
+"""Decide whether the steering and the drive obey, and what the present motion may teach."""
 
 from __future__ import annotations
 
@@ -18,108 +18,55 @@ from path_tracker.estimation.priors import (
     STEERING,
     TIMED,
 )
-from path_tracker.numerics import Array, Mask
+from path_tracker.estimation.review import Review
+from path_tracker.estimation.trust import Trust
+from path_tracker.numerics import Array
 from path_tracker.parameters import Parameters
 from path_tracker.vehicle.model import Calibration, Motion
 
-UNDO = 3.0  # s; uncommanded motion undoes between this and twice this of learning
-PROBATION = 1.0  # s for which an actuator has to obey before it is trusted again
 RECENT = 1.0  # s over which changes of steering and speed count as excitation
-SMOOTHING = 0.25  # s; briefer surprises may only be a wrong dead time
-GRUDGE = 60.0  # s for which the worst surprise is remembered
+SMOOTHING = 0.25  # s; briefer errors may only be a wrong dead time
+WORST_MEMORY = 60.0  # s for which the worst of them is remembered
 RIPPLE = 0.15  # s; quicker changes of curvature are not cornering
 SLOWEST = 0.04  # m/s; slower motion is lost in the pose's noise
+SLOWEST_FOREIGN = 0.3  # m/s; the same when the speed cannot be foreseen from its command
 HELD = 0.1  # m/s; a vehicle that is slower, and far short of its command, is being held
-SLOWEST_FOREIGN = 0.3  # the same when the speed cannot be foreseen from its command
 # No plausible calibration leaves more unexplained than these, so it is an override, a hold or a push.
 FOREIGN_ANGLE = 0.06  # rad
 FOREIGN_CORNERING = 0.015  # rad more per m/s², because tyres near their limit stray from any model
 FOREIGN_SLIDE = 0.2  # metres sideways per metre driven
-DEAF = 1.8  # s of lag; steering that seems so slow is not listening
+FOREIGN_LAG = 1.8  # s; steering that seems so slow is not following our commands
 FOREIGN_SPEED, FOREIGN_SPEED_SHARE = 0.2, 0.15  # m/s, and share of the speed
+PLAUSIBLE = 3.0  # standard deviations by which the drive's timing may be out on top of that
+# Steering that has just turned at some rate still has this share of it, fading in so many seconds.
+# Without that bound, a servo that the model believes to be stuck is never again asked to move.
+KEPT_RATE, RATE_MEMORY = 0.5, 5.0
 INFORMATIVE_SWING = 0.02  # rad of recent steering that say something about its timing
 UNSURE_TIMING, UNSURE_SWING = 0.05, 0.005  # s, rad; while it is this unsure, less already says much
 INFORMATIVE_ANGLE = 0.03  # rad of cornering that say something about the tyres
-INFORMATIVE_SURGE = 0.09  # m/s of recent change that say something about the drive's timing
+INFORMATIVE_SURGE = 0.1  # m/s of recent change that say something about the drive's timing
 SENSITIVITY = 10.0  # m/s² per rad at which an angle counts double, because the vehicle is fast
-# The seconds in which old lessons fade, so that a changed load or an early mistake is put right.
-MEMORY = 20.0
-MOST_FADING = 0.1  # share of the prior's variance that comes back in that time, at most
-STALE = 0.3  # share of an estimate's squared move that is added to its variance: the slopes have changed
-JITTER = 1e-14 * np.eye(len(STATE))  # lets the covariance be inverted when a state is known exactly
-SLOW = STATE['slope_x']  # the first state that can stand in for a calibration
-PINNED = 4  # reviews in a row at a bound, before a warning
 
-
-class Trust:
-    """Whether one actuator follows our commands, and the estimates that rest on that."""
-
-    def __init__(self, belief: Belief, teachers: int, *others: str) -> None:
-        self.obeys = True
-        self._belief, self._teachers = belief, teachers
-        self._names = [name for name, prior in PRIORS.items() if prior.taught_by & teachers]
-        self._rows = [STATE[name] for name in (*self._names, *others)]
-        self.keep()
-        self.restart_clock()
-
-    def restart_clock(self) -> None:
-        self._doubted_at = self._saved_at = -math.inf
-
-    def _snapshot(self) -> tuple[Array, Array]:
-        kalman = self._belief.filter
-        return kalman.mean[self._rows], kalman.covariance[np.ix_(self._rows, self._rows)]
-
-    def keep(self) -> None:
-        """Put the present estimates beyond undoing."""
-        self._saved = [self._snapshot()] * 2
-
-    def undo(self) -> None:
-        self._belief.filter.reset(self._rows, *self._saved[0])
-        self._belief.refresh()
-        self._saved[1] = self._saved[0]
-
-    def forget(self) -> None:
-        self._belief.reset({name: self._belief.start.of(name) for name in self._names})
-
-    def doubt(self, time: float) -> None:
-        if self.obeys:
-            self.undo()
-            self._belief.take_at_word(self._names, True)  # so that all else shows as unexplained
-        self.obeys, self._doubted_at = False, time
-
-    def teachers(self, time: float) -> int:
-        """Return the kinds of motion that may teach now."""
-        if time < self._doubted_at + PROBATION:
-            return 0
-        if not self.obeys:
-            self.obeys = True
-            self._belief.take_at_word(self._names, False)
-        if time > self._saved_at + UNDO:
-            self._saved, self._saved_at = [self._saved[1], self._snapshot()], time
-        return self._teachers
+_LOCK_TIME = STATE['steering_lock_time']
 
 
 class Learning:
     def __init__(self, belief: Belief) -> None:
-        self._belief = belief
+        self._belief, self.review = belief, Review(belief)
         self.steering = Trust(belief, ROLLING | STEERING | CORNERING | TIMED, 'slope_x', 'slope_y')
         self.drive = Trust(belief, DRIVING | ACCELERATING)
         self.driven_at = -math.inf  # the last command to move
         self.active = False  # learning is on, and the vehicle is being driven
         self.steering_error = self._corrected = 0.0  # both smoothed
         self.worst_error = 0.0  # the largest of the former, lately
-        self.fastest = self._mean_servo = 0.0  # the former is the highest steering rate so far
-        self._mean_steering = self._mean_speed = self._mean_curvature = 0.0
-        self._taught = np.zeros(
-            len(STATE)
-        )  # s for which each state has been free, since the review
-        self._reviewed = belief.filter.mean[MOVING:].copy()
-        self._pinned: dict[str, int] = {}
+        self.fastest = self._fastest_lately = 0.0  # steering rates
+        self._mean_servo = self._mean_steering = self._mean_speed = self._mean_curvature = 0.0
 
     def keep(self) -> None:
+        """Put the present estimates beyond undoing."""
         self.steering.keep()
         self.drive.keep()
-        self._reviewed = self._belief.filter.mean[MOVING:].copy()
+        self.review.keep()
 
     def restart_clock(self) -> None:
         self.steering.restart_clock()
@@ -128,32 +75,53 @@ class Learning:
 
     def judge(self, foreseen: Motion, drive: History, time: float, dt: float) -> None:
         """Distrust whichever actuator the motion contradicts. `foreseen` is from before the reading."""
+        self._watch_rate(dt)
+        self._judge_steering(time, dt)
+        self._judge_drive(foreseen, drive, time, dt)
+
+    def _watch_rate(self, dt: float) -> None:
+        belief, servo = self._belief, self._belief.motion.servo
+        self._mean_servo += dt / (SMOOTHING + dt) * (servo - self._mean_servo)
+        rate = abs(servo - self._mean_servo) / SMOOTHING * (self.active and self.steering.obeys)
+        self.fastest = max(self.fastest, rate)
+        self._fastest_lately = max(rate, self._fastest_lately * (1 - dt / RATE_MEMORY))
+        longest = belief.model.vehicle.max_steering_angle / (
+            KEPT_RATE * self._fastest_lately + 1e-9
+        )
+        belief.filter.high[_LOCK_TIME] = min(
+            max(longest, belief.model.calibration.steering_lock_time),
+            belief.start.high.item(_LOCK_TIME - MOVING),
+        )
+
+    def _judge_steering(self, time: float, dt: float) -> None:
+        belief, motion = self._belief, self._belief.motion
+        self.steering_error += dt / (SMOOTHING + dt) * (motion.steering_error - self.steering_error)
+        error, lateral = abs(self.steering_error), motion.speed**2 * abs(motion.curvature)
+        self.worst_error = max(error, self.worst_error * (1 - dt / WORST_MEMORY))
+        allowed = FOREIGN_ANGLE + FOREIGN_CORNERING * lateral + belief.deviation('steering_offset')
+        implausible = (
+            belief.model.calibration.steering_time_constant > FOREIGN_LAG
+            or math.hypot(motion.slope_x, motion.slope_y) > FOREIGN_SLIDE
+        )
+        if error > allowed or (self.active and implausible):
+            self.steering.doubt(time)
+
+    def _judge_drive(self, foreseen: Motion, drive: History, time: float, dt: float) -> None:
         motion, calibration = self._belief.motion, self._belief.model.calibration
         # A speed that keeps being corrected one way says as much as one that settles elsewhere.
         corrected = (motion.speed - foreseen.speed) / dt * calibration.speed_time_constant
-        share = dt / (SMOOTHING + dt)
-        self.steering_error += share * (motion.steering_error - self.steering_error)
-        self.worst_error = max(abs(self.steering_error), self.worst_error * (1 - dt / GRUDGE))
-        self._mean_servo += share * (motion.servo - self._mean_servo)
-        if self.active and self.steering.obeys:
-            self.fastest = max(self.fastest, abs(motion.servo - self._mean_servo) / SMOOTHING)
-        self._corrected += share * (corrected * self.drive.obeys - self._corrected)
+        self._corrected += dt / (SMOOTHING + dt) * (corrected * self.drive.obeys - self._corrected)
         speed, shortfall = abs(motion.speed), motion.speed_error + self._corrected
-        lateral = speed * speed * abs(motion.curvature)
-        deaf = self.active and calibration.steering_time_constant > DEAF
-        allowed = (
-            FOREIGN_ANGLE + FOREIGN_CORNERING * lateral + self._belief.deviation('steering_offset')
-        )
-        carried = self.active and math.hypot(motion.slope_x, motion.slope_y) > FOREIGN_SLIDE
-        if deaf or carried or abs(self.steering_error) > allowed:
-            self.steering.doubt(time)
         if not self.drive.obeys:  # it is left out of the model, so compare it with its command
             span = 2 * calibration.speed_time_constant
             command = drive.mean(time - calibration.speed_delay - span, span)
             shortfall = motion.speed - calibration.speed_gain * command
+        excess = abs(shortfall) - FOREIGN_SPEED - FOREIGN_SPEED_SHARE * speed
+        if excess < 0:
+            return
         surge = abs(drive.latest - drive.mean(time - RECENT, RECENT)) / (RECENT / 2)
-        unsure = surge * self._belief.deviation_of_sum('speed_delay', 'speed_time_constant')
-        if abs(shortfall) > FOREIGN_SPEED + FOREIGN_SPEED_SHARE * speed + unsure:
+        timing = self._belief.deviation_of_sum('speed_delay', 'speed_time_constant')
+        if excess > PLAUSIBLE * timing * surge:
             if speed < HELD:  # it is held, so its wheels have shown nothing either
                 self.steering.doubt(time)
             self.drive.doubt(time)
@@ -162,10 +130,8 @@ class Learning:
         self, parameters: Parameters, steering: float, timed: bool, time: float, dt: float
     ) -> int:
         """Return the kinds of motion that are going on, and that may teach."""
-        motion, allowed = (
-            self._belief.motion,
-            self.steering.teachers(time) | self.drive.teachers(time),
-        )
+        allowed = self.steering.teachers(time) | self.drive.teachers(time)
+        motion = self._belief.motion
         share, speed = dt / (RECENT + dt), abs(motion.speed)
         self._mean_steering += share * (steering - self._mean_steering)
         self._mean_curvature += dt / (RIPPLE + dt) * (motion.curvature - self._mean_curvature)
@@ -197,47 +163,8 @@ class Learning:
     def free_states(self, excitation: int, dt: float) -> Array:
         """Return 1 for each state that may move under this excitation, and 0 for the others."""
         free = _free_states(excitation)
-        self._taught += free * dt
+        self.review.taught += free * dt
         return free
-
-    def review(self) -> list[str]:
-        """Let what is being taught fade a little. Return warnings of estimates stuck at a bound."""
-        kalman, start = self._belief.filter, self._belief.start
-        mean, variance = kalman.mean[MOVING:], kalman.covariance.diagonal()[MOVING:]
-        # An estimate far from its start shows that the prior was too narrow.
-        widest = start.typical**2 + (0.5 * (mean - start.mean)) ** 2
-        room = np.maximum(widest - variance, 0.0)
-        # Fade only what is known of each estimate alone, or states that can stand in for one another
-        # would drift apart. The heading offset is linear, so its moves leave no stale slopes.
-        alone = (
-            1
-            / np.linalg.inv((kalman.covariance + JITTER)[SLOW:, SLOW:]).diagonal()[MOVING - SLOW :]
-        )
-        fading = np.minimum(np.abs(alone), MOST_FADING * widest) / MEMORY + start.drift**2
-        moved = mean - self._reviewed
-        moved[STATE['heading_offset'] - MOVING] = 0.0
-        growth = fading * self._taught[MOVING:] + STALE * moved**2
-        kalman.covariance = (kalman.covariance + kalman.covariance.T) / 2
-        kalman.covariance[MOVING:, MOVING:] += np.diag(np.minimum(growth, room))
-        warnings = self._warn(mean, self._taught[MOVING:] > 0)
-        self._reviewed, self._taught[:] = mean.copy(), 0.0
-        return warnings
-
-    def _warn(self, mean: Array, taught: Mask) -> list[str]:
-        start, warnings = self._belief.start, []
-        margin = 0.1 * start.typical
-        high, low = mean > start.high - margin, mean < start.low + margin
-        for row in np.flatnonzero(taught).tolist():
-            name = Calibration._fields[row]
-            count, prior = self._pinned.get(name, 0), PRIORS[name]
-            if count < PINNED:
-                pinned = prior.cause and (high[row] or (low[row] and prior.either_way))
-                self._pinned[name] = count + 1 if pinned else 0
-                if self._pinned[name] == PINNED:
-                    warnings.append(
-                        f'vehicle.{name} is at its bound, {mean[row]:.3g}: probably {prior.cause}'
-                    )
-        return warnings
 
 
 @cache

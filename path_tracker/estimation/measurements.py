@@ -80,7 +80,7 @@ class Measurements:
         if last is None:
             return
         dt, model, speed = state.time - last.time, belief.model, belief.motion.speed
-        heading = belief.motion.yaw + model.calibration.heading_offset
+        heading = model.heading(belief.motion)
         travel = (state.x - last.x) * math.cos(heading) + (state.y - last.y) * math.sin(heading)
         if state.speed is not None and last.speed is not None:
             error = math.hypot(noise['position'], noise['wander'], noise['stamp'] * speed)

@@ -94,7 +94,7 @@ def limit_wander(belief: Belief, noise: Noise) -> None:
     bound = min(WIDEST_WANDER * math.hypot(noise['wander'], noise['sway']), LONGEST_WANDER)
     if abs(wander) > bound:
         excess = wander * (1 - bound / abs(wander))
-        moved = excess * cmath.rect(1.0, motion.yaw + belief.model.calibration.heading_offset)
+        moved = excess * cmath.rect(1.0, belief.model.heading(motion))
         belief.shift(
             x=moved.real, y=moved.imag, wander_along=-excess.real, wander_across=-excess.imag
         )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 
-from path_tracker.estimation import margins
 from path_tracker.estimation.estimator import Estimator
 from path_tracker.estimation.stepping import Staircase
 from path_tracker.numerics import clamp
@@ -58,7 +57,7 @@ class Compensation:
         if aim is not None:
             self._aim = limited(aim, self._aim)
             self._smooth = clamp(
-                self._slack.cross(self._aim, margins.sure_slack(estimator.belief), dt), -lock, lock
+                self._slack.cross(self._aim, estimator.margins.slack, dt), -lock, lock
             )
             command = self._dither.choose(self._smooth, estimator.servo.stairs, dt)
         self._sent = limited(command, self._sent)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 
 from path_tracker.clock import Clock
-from path_tracker.estimation import margins
 from path_tracker.estimation.estimator import Estimator
 from path_tracker.estimation.monitor import Monitor
 from path_tracker.lateral.steering import Steering
@@ -39,9 +38,7 @@ class LateralController:
         self.monitor, self.clock, self._pedals = Monitor(), Clock(), PedalController()
         self.fault = NO_ODOMETRY
         self._wheels_set = -1
-        self._rate = self._mean_rate = margins.steering_rate(
-            self.estimator.belief, self.estimator.learning
-        )  # as reported, and smoothed
+        self._rate = self._mean_rate = self.estimator.margins.steering_rate  # reported, smoothed
         self._stopped_for = 0.0
         self._followed: tuple[Plan, float] | None = None  # the last plan, and the station on it
 
@@ -68,14 +65,8 @@ class LateralController:
     def _review_rate(self) -> None:
         """Each change of the reported steering rate moves the planned speeds, so make few."""
         dt, vehicle = self.clock.dt, self.parameters.vehicle
-        self._mean_rate += (
-            dt
-            / (RATE_TIME + dt)
-            * (
-                margins.steering_rate(self.estimator.belief, self.estimator.learning)
-                - self._mean_rate
-            )
-        )
+        change = self.estimator.margins.steering_rate - self._mean_rate
+        self._mean_rate += dt / (RATE_TIME + dt) * change
         if abs(self._mean_rate - self._rate) > RATE_TOLERANCE * self._rate:
             self._rate = self._mean_rate
         self._rate = min(self._rate, vehicle.rate_limit)
@@ -113,8 +104,9 @@ class LateralController:
             estimator.model.drift(motion, estimator.tracked_point),
             calibration.steering_delay
             + calibration.steering_time_constant
-            + margins.timing_deviation(estimator.belief, estimator.learning),
+            + estimator.margins.steering_timing,
             estimator.measurements.heading.known,
+            estimator.margins.drive_timing,
         )
 
     def command(self, plan: Plan) -> Command:

@@ -31,7 +31,7 @@ class Reference:
         """
         calibration, gear = model.calibration, track.gear
         track, station = self._follow(track, station, gear * point, model.vehicle.wheelbase)
-        lead, heading = self.lead, motion.yaw + calibration.heading_offset
+        lead, heading = self.lead, model.heading(motion)
         cos, sin = math.cos(heading), math.sin(heading)
         shift = point - calibration.pose_ahead - gear * lead  # from the pose to the rear axle
         place = track.leg.locate(

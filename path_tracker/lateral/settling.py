@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 
-from path_tracker.estimation import margins
 from path_tracker.estimation.estimator import Estimator
 
 SHORTEST = 0.4  # wheelbases, at rest
@@ -21,7 +20,7 @@ def calm_distance(estimator: Estimator, speed: float, period: float) -> float:
     """Soft tyres, slow steering, slow or wandering odometry and unsure timing each call for more."""
     parameters, calibration = estimator.parameters, estimator.model.calibration
     wheelbase = parameters.vehicle.wheelbase
-    time = DOUBT_SHARE * margins.timing_deviation(estimator.belief, estimator.learning) + max(
+    time = DOUBT_SHARE * estimator.margins.steering_timing + max(
         QUICKEST + TYRE_SHARE * speed * calibration.rear_slip,
         STEERING_SHARE * (calibration.steering_delay + calibration.steering_time_constant),
         PERIODS * period,

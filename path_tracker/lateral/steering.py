@@ -6,7 +6,6 @@ import math
 import operator
 
 from path_tracker.clock import Clock
-from path_tracker.estimation import margins
 from path_tracker.estimation.estimator import Estimator
 from path_tracker.lateral.blend import Blend
 from path_tracker.lateral.compensation import Compensation
@@ -59,10 +58,7 @@ class Steering:
             model, motion, estimator.tracked_point, track, station
         )
         speed = max(abs(motion.speed), min(abs(drive), 1.0), 0.1)
-        rate = min(
-            HEADROOM * margins.steering_rate(estimator.belief, estimator.learning),
-            model.vehicle.rate_limit,
-        )
+        rate = min(HEADROOM * estimator.margins.steering_rate, model.vehicle.rate_limit)
         errors = abs(place.error), abs(heading_error + motion.slip)
         settling = max(
             calm_distance(estimator, speed, clock.period),

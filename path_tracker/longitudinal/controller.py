@@ -17,12 +17,14 @@ from path_tracker.path.route import Route, build_route
 from path_tracker.path.waypoints import Path
 
 AT_REST = 0.03  # m/s
-RECOVERY = 0.5  # share of the acceleration limit at which speed comes back afterwards
+# Standard deviations by which the drive is taken to be late for a stop. An overrun cannot be mended.
+STOP_MARGIN = 2.0
 # Share of the room to path.max_error that may be lost before the steering can answer.
 STRAYING = 0.25
 TURNING_BACK = 0.3  # s that its answer takes, on top of its dead time and lag
 # The speed to which straying may slow a vehicle, in m/s per square root of a metre of wheelbase.
 SLOWEST = 0.5
+RECOVERY = 0.5  # share of the acceleration limit at which speed comes back afterwards
 
 
 class LongitudinalController:
@@ -128,7 +130,8 @@ class LongitudinalController:
         parameters, ramp, gear = self.parameters, self._ramp, progress.gear
         station = progress.station + gear * report.travel_ahead
         end = math.inf if progress.route.lap else progress.leg.length
-        room = end - station - gear * report.speed_ahead * report.speed_lag
+        coasting = report.speed_lag + STOP_MARGIN * report.drive_deviation
+        room = end - station - gear * report.speed_ahead * coasting
         rolls_back = gear * report.speed < -0.1 - 5 * report.position_noise
         if gear != self._gear if ramp.command else rolls_back:
             self._brake(dt)

@@ -74,7 +74,7 @@ class SimulatorNode(Program):
             settings = self._server.values
             try:
                 route = build_route(to_path(wire.read_path(data), False), settings)
-                self._plant.reset(*starting_pose(route, settings.tracked_point))
+                self._plant.reset(*starting_pose(route, settings.tracked_ahead))
             except InputError as error:
                 self.get_logger().warning(f'starting at the origin: {error}')
             self._placed = True

@@ -69,7 +69,7 @@ class Simulation:
         self.tracker.set_path(path)
         assert self.tracker.longitudinal.mission.route is not None
         self.route = self.tracker.longitudinal.mission.route
-        self.plant.reset(*starting_pose(self.route, self.plant.settings.tracked_point))
+        self.plant.reset(*starting_pose(self.route, self.plant.settings.tracked_ahead))
         self.sensor: Callable[[State], State | None] = lambda state: state  # may be replaced
         self.command = Command(0.0, 0.0, 0.0, Status.WAITING)
         self.notes: list[str] = []
@@ -95,7 +95,7 @@ class Simulation:
     def _record(self, command: Command) -> None:
         plant, progress = self.plant, self.tracker.longitudinal.mission.progress
         error = course_error = curvature = 0.0
-        ahead = plant.settings.tracked_point
+        ahead = plant.settings.tracked_ahead
         point = plant.point(ahead)
         if progress:
             _, error, heading, curvature = progress.leg.locate(

@@ -100,11 +100,9 @@ class Settings(Parameters):
         return (self.odometry.offset_x or 0.0) if given is None else given
 
     @property
-    def tracked_point(self) -> float:
+    def tracked_ahead(self) -> float:
         """The same for the point that should follow the path."""
-        if self.path.tracked_point is not None:
-            return self.path.tracked_point
-        return 0.0 if self.odometry.at_rear_axle else self.pose_ahead
+        return self.tracked_point(self.pose_ahead)
 
 
 def for_controllers(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -110,9 +110,7 @@ class Model(NamedTuple):
     # While their sizes are unsure, the dead band and the play are crossed over this much more.
     band_blur: float = 0.0
     play_blur: float = 0.0
-    sharpness: float = (
-        SHARPEST  # of the corner at the rate limit; it is rounder while that is unsure
-    )
+    sharpness: float = SHARPEST  # of the corner at the rate limit, which is rounder while unsure
 
     def advance(self, motion: Motion, steering: Value, drive: Value | None, dt: float) -> Motion:
         """Return the motion after `dt`, given the mean commands that reach the actuators meanwhile.
@@ -140,7 +138,7 @@ class Model(NamedTuple):
         travel = (m.speed + speed) * (dt / 2)
         known = maths.centre(travel)
         turn = (m.curvature + curvature) * (known / 2)
-        heading = m.yaw + c.heading_offset + (2 * m.curvature + curvature) * (known / 6)
+        heading = self.heading(m) + (2 * m.curvature + curvature) * (known / 6)
         cos, sin = maths.cos(heading), maths.sin(heading)
         slide = self.slide(m, cos, sin)
         aside = (m.slip + slip) * (known / 2) + c.pose_ahead * turn + slide * abs(known)
@@ -166,6 +164,10 @@ class Model(NamedTuple):
             m.gyro_bias,
         )
 
+    def heading(self, motion: Motion) -> Value:
+        """Return the way that the body really points."""
+        return motion.yaw + self.calibration.heading_offset
+
     def rolling(self, speed: float) -> float:
         """Return 0 at rest, rising to 1. Disturbances are seen, and so change, only on the move."""
         return min(abs(speed) / (ROLLING_RATE * self.vehicle.wheelbase), 1.0)
@@ -174,9 +176,8 @@ class Model(NamedTuple):
         """Move the servo through its dead band, lag and rate limit, and then across the play."""
         c, maths = self.calibration, self.maths
         gap, band = command - servo, c.steering_dead_band
-        gap = gap - band * maths.clip(
-            gap / (abs(band) + (self.band_blur + NARROWEST_GAP)), -1.0, 1.0
-        )
+        inside = maths.clip(gap / (abs(band) + (self.band_blur + NARROWEST_GAP)), -1.0, 1.0)
+        gap = gap - band * inside
         turn = -gap * maths.expm1(-dt / c.steering_time_constant)
         # Nearly clip(turn, -reach, reach), where the reach is the lock × dt / the lock time.
         demand = abs(turn * c.steering_lock_time) / (self.vehicle.max_steering_angle * dt)
@@ -190,9 +191,8 @@ class Model(NamedTuple):
         linkage = servo - flank * c.steering_play * 0.5
         share = linkage / self.vehicle.max_steering_angle
         uneven = linkage + c.steering_asymmetry * abs(linkage)
-        return c.steering_offset + c.steering_gain * uneven / (
-            1 + c.steering_softening * share * share
-        )
+        softened = uneven / (1 + c.steering_softening * share * share)
+        return c.steering_offset + c.steering_gain * softened
 
     def steering_slope(self, linkage: float) -> float:
         """Return the wheel angle per unit of command, there."""
@@ -221,11 +221,9 @@ class Model(NamedTuple):
 
     def drift(self, motion: Motion, ahead: float) -> float:
         """Return the angle from the heading to the line along which a point `ahead` of the axle moves."""
-        heading = motion.yaw + self.calibration.heading_offset
-        slide = self.slide(motion, math.cos(heading), math.sin(heading))
-        return math.atan(
-            motion.slip + ahead * motion.curvature + math.copysign(1, motion.speed) * slide
-        )
+        heading, gear = self.heading(motion), math.copysign(1, motion.speed)
+        slide = gear * self.slide(motion, math.cos(heading), math.sin(heading))
+        return math.atan(motion.slip + ahead * motion.curvature + slide)
 
     def stiffness(self, lateral: Value, acceleration: Value, maths: Maths) -> tuple[Value, Value]:
         """Return the front and the rear tyres' lateral acceleration per slip angle.
@@ -235,11 +233,8 @@ class Model(NamedTuple):
         c = self.calibration
         load = maths.clip((lateral / GRAVITY) ** 2, 0.0, DEEPEST_SATURATION)
         softness = 1 + c.tyre_saturation * load
-        moved = (
-            softness
-            * c.load_transfer
-            * maths.clip(acceleration, -HARDEST_TRANSFER, HARDEST_TRANSFER)
-        )
+        surge = maths.clip(acceleration, -HARDEST_TRANSFER, HARDEST_TRANSFER)
+        moved = softness * (c.load_transfer * surge)
         front, rear = abs(c.rear_slip + c.understeer), c.rear_slip
         return 1 / (front * (softness + moved)), 1 / (rear * (softness - moved))
 
@@ -285,12 +280,15 @@ class Model(NamedTuple):
             return maths.clip(curvature, -tightest, tightest), maths.clip(slip, -1.0, 1.0)
         return curvature, slip
 
-    def sense(self, motion: Motion) -> Reading:
+    def sense(self, motion: Motion, steering_sensor: bool = True) -> Reading:
         """Return what the sensors report, but for their white noise."""
         m, c = motion, self.calibration
         yaw_rate, behind = self.maths.centre(m.speed) * m.curvature, m.speed * c.pose_delay
         drift = m.slip + c.pose_ahead * m.curvature  # from the heading to the point's course
-        wheel = self.wheel_angle(m.servo, m.flank) + m.steering_error
+        angle = c.steering_sensor_offset
+        if steering_sensor:  # few vehicles have one, and it is costly to work out
+            wheel = self.wheel_angle(m.servo, m.flank) + m.steering_error
+            angle = angle + c.steering_sensor_gain * wheel
         return Reading(
             m.wander_along - behind,
             m.wander_across - behind * (drift - 0.5 * behind * m.curvature),
@@ -300,7 +298,7 @@ class Model(NamedTuple):
             - yaw_rate * (c.pose_delay + c.heading_delay),
             c.speedometer_gain * m.speed,
             yaw_rate + m.gyro_bias,
-            c.steering_sensor_gain * wheel + c.steering_sensor_offset,
+            angle,
         )
 
     def steady(

@@ -1,0 +1,62 @@
+"""Stop learning about an actuator that does not follow our commands, and take back what it taught."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from path_tracker.estimation.belief import STATE, Belief
+from path_tracker.estimation.priors import PRIORS
+from path_tracker.numerics import Array
+
+UNDO = 3.0  # s; uncommanded motion undoes between this and twice this of learning
+PROBATION = 1.0  # s for which an actuator has to obey before it is trusted again
+
+
+class Trust:
+    """Whether one actuator follows our commands, and the estimates that rest on that."""
+
+    def __init__(self, belief: Belief, teachers: int, *others: str) -> None:
+        self.obeys = True
+        self._belief, self._teachers = belief, teachers
+        self._names = [name for name, prior in PRIORS.items() if prior.taught_by & teachers]
+        self._rows = [STATE[name] for name in (*self._names, *others)]
+        self.keep()
+        self.restart_clock()
+
+    def restart_clock(self) -> None:
+        self._doubted_at = self._saved_at = -math.inf
+
+    def _snapshot(self) -> tuple[Array, Array]:
+        kalman = self._belief.filter
+        return kalman.mean[self._rows], kalman.covariance[np.ix_(self._rows, self._rows)]
+
+    def keep(self) -> None:
+        """Put the present estimates beyond undoing."""
+        self._saved = [self._snapshot()] * 2
+
+    def undo(self) -> None:
+        self._belief.filter.reset(self._rows, *self._saved[0])
+        self._belief.refresh()
+        self._saved[1] = self._saved[0]
+
+    def forget(self) -> None:
+        self._belief.reset({name: self._belief.start.of(name) for name in self._names})
+
+    def doubt(self, time: float) -> None:
+        if self.obeys:
+            self.undo()
+            self._belief.take_at_word(self._names, True)  # so that all else shows as unexplained
+        self.obeys, self._doubted_at = False, time
+
+    def teachers(self, time: float) -> int:
+        """Return the kinds of motion that may teach now."""
+        if time < self._doubted_at + PROBATION:
+            return 0
+        if not self.obeys:
+            self.obeys = True
+            self._belief.take_at_word(self._names, False)
+        if time > self._saved_at + UNDO:
+            self._saved, self._saved_at = [self._saved[1], self._snapshot()], time
+        return self._teachers
