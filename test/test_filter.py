@@ -11,15 +11,20 @@ F, H = np.array([[1.0, 0.1], [-0.2, 0.9]]), np.array([[1.0, 0.0], [0.5, 2.0]])
 Q, R = np.array([0.01, 0.04]), np.array([0.2, 0.1])
 
 
+def expect(kalman, measure):
+    return kalman.expect(*kalman.linearise(measure)[:2])
+
+
 def run(kalman, readings, noises=lambda: (Q, R)):
     """Filter the linear system above, and yield each step."""
     for reading in readings:
         process, measurement = noises()
-        transition = kalman.predict(F.dot, process)
-        expected = kalman.expect(H.dot)
+        move = kalman.linearise(F.dot)
+        kalman.predict(move, process)
+        expected = expect(kalman, H.dot)
         innovation = reading - expected.value
         gain, inverse = kalman.update(expected, innovation, measurement, np.ones(2))
-        yield Step(np.ones(4), transition, expected.slope, gain, inverse, innovation)
+        yield Step(np.ones(4), move.slope, expected.slope, gain, inverse, innovation)
 
 
 def stacked(count):
@@ -40,8 +45,8 @@ def test_it_gives_the_gaussian_conditional_also_after_a_prior_is_widened(varianc
     # A third, constant state remembers the first one's starting value.
     kalman = Filter(np.zeros(3), np.array([[1.0, 0, 1], [0, 1, 0], [1, 0, 1]]))
     for reading in readings:
-        kalman.predict(lambda points: F @ points[:2], Q)
-        expected = kalman.expect(lambda points: H @ points[:2])
+        kalman.predict(kalman.linearise(lambda points: F @ points[:2]), Q)
+        expected = expect(kalman, lambda points: H @ points[:2])
         kalman.update(expected, reading - expected.value, R, np.ones(3))
     kalman.widen_prior(2, 0.0, 1.0, variance)
     assert kalman.mean[:2] == pytest.approx(gain @ readings.ravel())
@@ -52,8 +57,9 @@ def test_a_constant_of_a_curved_model_is_learned_unless_it_is_held():
     for free, rate in ((1.0, 0.5), (0.0, 0.2)):
         kalman = Filter(np.array([1.0, 0.2]), np.diag([1e-6, 0.09]))
         for time in np.arange(1, 40) / 10:
-            kalman.predict(lambda x: x[:1] * np.exp(-0.1 * x[1:]), np.array([1e-8]), 1.0)
-            expected = kalman.expect(lambda x: x[:1])
+            decay = kalman.linearise(lambda x: x[:1] * np.exp(-0.1 * x[1:]))
+            kalman.predict(decay, np.array([1e-8]), 1.0)
+            expected = expect(kalman, lambda x: x[:1])
             innovation = np.exp(-0.5 * time) - expected.value
             kalman.update(expected, innovation, np.array([1e-4]), np.array([1.0, free]))
         assert kalman.mean[1] == pytest.approx(rate, abs=0.005)
@@ -63,7 +69,7 @@ def test_a_constant_of_a_curved_model_is_learned_unless_it_is_held():
 def test_a_bound_passes_what_it_cannot_explain_to_a_correlated_state():
     kalman = Filter(np.zeros(2), np.eye(2))
     kalman.low[0], kalman.projected[0] = 0.0, 1.0
-    total = kalman.expect(lambda x: x[:1] + x[1:])
+    total = expect(kalman, lambda x: x[:1] + x[1:])
     kalman.update(total, np.array([-1.0]), np.array([1e-9]), np.ones(2))
     assert kalman.mean == pytest.approx([0.0, -1.0], abs=1e-6)
 

@@ -181,9 +181,11 @@ def test_a_rolling_start_ramps_from_the_measured_speed():
 
 
 @pytest.mark.parametrize(
-    ('delay', 'lag', 'gain'), [(0.0, 0.05, 1.0), (0.3, 0.8, 0.9), (0.1, 0.3, 1.15)]
+    ('delay', 'lag', 'gain'),
+    [(0.0, 0.05, 1.0), (0.3, 0.8, 0.9), (0.1, 0.3, 1.15), (0.4, 1.2, 1.0), (0.5, 0.2, 1.0)],
 )
-def test_stops_land_on_the_mark_whatever_the_drive(delay, lag, gain):
+@pytest.mark.parametrize('seed', range(3))
+def test_stops_land_on_the_mark_whatever_the_drive(delay, lag, gain, seed):
     run = Simulation(
         BENDS,
         ROVER
@@ -191,6 +193,7 @@ def test_stops_land_on_the_mark_whatever_the_drive(delay, lag, gain):
             'simulator.speed_delay': delay,
             'simulator.speed_time_constant': lag,
             'simulator.speed_gain': gain,
+            'simulator.seed': seed,
         },
     ).run()
     assert_follows(run, BENDS, error=0.05)

@@ -9,9 +9,9 @@ from itertools import compress
 import numpy as np
 
 from path_tracker.estimation import priors
-from path_tracker.estimation.filter import Expectation, Filter
+from path_tracker.estimation.filter import Expectation, Filter, Linear
 from path_tracker.estimation.history import History
-from path_tracker.numerics import ARRAYS, Array
+from path_tracker.numerics import ARRAYS, FLOATS, Array, Maths
 from path_tracker.parameters import Parameters
 from path_tracker.vehicle.model import SHARPEST, Calibration, Model, Motion
 
@@ -28,6 +28,8 @@ PERSISTENCE = 0.05  # s for which an error of linearisation stays much the same
 OVERSTEER = 0.3  # share of the rear slip by which the front's may be less; more would be unstable
 ROUNDEST = 2.0  # the sharpness of a rate limit of which nothing is known
 BLUR = 2.0  # standard deviations of the dead time, over which commands are averaged
+SLOPES_LIFE = 0.07  # s for which the model's slopes serve; they cost five times what its value does
+UNEVEN = 0.5  # share by which a step may be longer or shorter than the one that they were taken for
 
 
 class Belief:
@@ -44,9 +46,12 @@ class Belief:
             kalman.low[STATE[name]], kalman.high[STATE[name]] = -bound, bound
         kalman.projected[MOVING:] = 1.0
         kalman.floor[[STATE[name] for name in POSITIVE]] = 0.0
-        self._motions = Motion(*kalman.points[:MOVING])  # views of the sigma points
-        self._calibrations = Calibration(*kalman.points[MOVING:])
+        # Views of the sigma points.
+        self._points = Motion(*kalman.points[:MOVING]), Calibration(*kalman.points[MOVING:])
         self.widenings: dict[str, int] = {}  # how often a state's prior has been made wider
+        self._moving: Linear | None = None
+        self._sensing: Linear | None = None
+        self._taken = 0.0, 0.0  # the time and the step for which those slopes were taken
         self.configure(parameters)
 
     def configure(self, parameters: Parameters) -> bool:
@@ -54,7 +59,6 @@ class Belief:
         before, after = self.start, priors.start(parameters)
         self.start, self._vehicle = after, parameters.vehicle
         self.learns = parameters.learning.enabled
-        self._sharp = Model(self._vehicle, self._calibrations, ARRAYS)
         self.filter.uncertain[MOVING:] = self.learns  # a frozen calibration is taken at its word
         changed = (before.mean != after.mean) | (before.deviation != after.deviation)
         self.reset({name: after.of(name) for name in compress(Calibration._fields, changed)})
@@ -86,6 +90,7 @@ class Belief:
         """Give these states a new mean and standard deviation, independent of all else."""
         means, deviations = np.reshape(list(beliefs.values()), (-1, 2)).T
         self.filter.reset([STATE[name] for name in beliefs], means, np.diag(deviations**2))
+        self.drop_slopes()
         self.widenings = {name: n for name, n in self.widenings.items() if name not in beliefs}
         self.refresh()
 
@@ -96,17 +101,21 @@ class Belief:
 
     def widen(self, deviations: Mapping[str, float]) -> None:
         """Admit that these states may be out by so much more."""
+        self.drop_slopes()
         for name, deviation in deviations.items():
             self.filter.covariance[STATE[name], STATE[name]] += deviation * deviation
 
-    def _models(self) -> Model:
-        """Return the model over the sigma points. Slack and a rate limit have soft edges while unsure."""
+    def drop_slopes(self) -> None:
+        """Have the next step take the model's slopes afresh."""
+        self._moving = self._sensing = None
+
+    def _edges(self) -> tuple[float, float, float]:
+        """Return how soft the edges of the dead band, the play and the rate limit are."""
         if not self.learns:
-            return self._sharp
+            return 0.0, 0.0, SHARPEST
         band, play = self.deviation('steering_dead_band'), self.deviation('steering_play')
         sureness = self.model.calibration.steering_lock_time / self.deviation('steering_lock_time')
-        sharpness = min(ROUNDEST * (1 + sureness), SHARPEST)
-        return Model(self._vehicle, self._calibrations, ARRAYS, band, play, sharpness)
+        return band, play, min(ROUNDEST * (1 + sureness), SHARPEST)
 
     def predict(
         self, time: float, dt: float, steering: History, drive: History | None, noise: Array
@@ -116,10 +125,9 @@ class Belief:
         # One instant of a command says nothing about a dead time that may be far from there, and in a
         # quick oscillation it even points the wrong way.
         step, blur = dt / steps, BLUR * self.deviation('steering_delay') * self.learns
-        model, calibration = self._models(), self._calibrations
 
-        def move(_: Array) -> Array:
-            motion = self._motions
+        def move(motion: Motion, calibration: Calibration, maths: Maths) -> Array:
+            model = Model(self._vehicle, calibration, maths, *self._edges())
             for count in range(steps):
                 start = time + count * step
                 angle = steering.means(start - blur / 2, step + blur, calibration.steering_delay)
@@ -127,20 +135,28 @@ class Belief:
                 motion = model.advance(motion, angle, speed, step)
             return np.array(motion)
 
-        transition = self.filter.predict(move, noise, max(PERSISTENCE / dt, 0.5))
+        then, usual = self._taken
+        if self._moving and time - then < SLOPES_LIFE and abs(dt - usual) < UNEVEN * usual:
+            moving = Linear(move(self.motion, self.model.calibration, FLOATS), *self._moving[1:])
+        else:
+            moving = self.filter.linearise(lambda _: move(*self._points, ARRAYS))
+            self._moving, self._sensing, self._taken = moving, None, (time, dt)
+        self.filter.predict(moving, noise, max(PERSISTENCE / dt, 0.5))
         self.motion = Motion._make(self.filter.mean[:MOVING].tolist())
-        return transition
+        return moving.slope
 
-    def expect(self, heading: float, steering_sensor: bool) -> Expectation:
+    def expect(self, heading: float) -> Expectation:
         """Return the expected Reading, with the position along and across `heading`."""
-        cos, sin = math.cos(heading), math.sin(heading)
-
-        def measure(_: Array) -> Array:
-            m = self._motions
-            along, across, *rest = self._sharp.sense(m, steering_sensor)
-            return np.array([along + m.x * cos + m.y * sin, across + m.y * cos - m.x * sin, *rest])
-
-        return self.filter.expect(measure)
+        if self._sensing is None:
+            motions, calibrations = self._points
+            model = Model(self._vehicle, calibrations, ARRAYS)
+            self._sensing = self.filter.linearise(lambda _: np.array(model.sense(motions)))
+        along, across, *rest = self.model.sense(self.motion)
+        (x, y), cos, sin = self.motion[:2], math.cos(heading), math.sin(heading)
+        value = np.array([along + x * cos + y * sin, across + y * cos - x * sin, *rest])
+        slope = self._sensing.slope.copy()
+        slope[:2, :2] = (cos, sin), (-sin, cos)
+        return self.filter.expect(value, slope)
 
     def update(
         self, expected: Expectation, innovation: Array, noise: Array, free: Array

@@ -31,6 +31,7 @@ BLOCK, FEWEST_STEPS = 0.5, 16  # s, and steps, from which the noises are learned
 HASTY_STEPS = 6  # serve when there are outliers, which may mean that a noise is far too low
 # The most unexplained steering that is made up for, in rad. More would fight an override.
 LARGEST_ANSWER = 0.1
+SURE_TIMING = 0.03  # s; until the timing is known this well, it is learned from every step's slopes
 FORECAST_STEPS = 6  # at most; they grow longer with the dead time
 SHORTEST_BASELINE = 0.1  # m driven, besides the pose's error, before a course counts as the heading
 
@@ -175,6 +176,9 @@ class Estimator:
             self.model, self.motion, dt, learning.steering.obeys, learning.drive.obeys
         )
         variances = self.noise.variances(exposures)
+        trusted = learning.steering.obeys and learning.drive.obeys
+        if self.servo.stairs.size or self.margins.steering_timing > SURE_TIMING or not trusted:
+            belief.drop_slopes()
         transition = belief.predict(self.time, dt, self.servo.levels, drive, variances[:MOVING])
         self.time, foreseen = state.time, self.motion
 
@@ -192,13 +196,12 @@ class Estimator:
     ) -> tuple[Array, Array, Array, Array]:
         """Return H and K over the moving states, 1 / S, and the innovation."""
         belief, learning, time = self.belief, self.learning, self.time
-        steered = reading.steering_angle is not None
-        expected = belief.expect(heading, steered)
+        expected = belief.expect(heading)
         innovation, noise, jumps = self._outliers.screen(reading, expected, white, time, dt)
         for jump in jumps:
             wheelbase = self.parameters.vehicle.wheelbase
             belief.widen(suspects(jump, self.motion.speed, wheelbase, self.noise['wander']))
-            expected = belief.expect(heading, steered)
+            expected = belief.expect(heading)
             if jump.again and jump.name == 'across':  # no steering moves a vehicle sideways
                 learning.steering.doubt(time)
         excitation = learning.excitation(

@@ -26,6 +26,14 @@ SMALLEST_SPREAD = 1e-5  # a state that is known exactly still needs a slope
 _identity = cache(np.identity)
 
 
+class Linear(NamedTuple):
+    """A function near the mean."""
+
+    value: Array
+    slope: Array  # a column for each state
+    bend: Array  # its second differences: twice what the slopes miss at the sigma points
+
+
 class Expectation(NamedTuple):
     """What the filter expects of some measurements, but for their noise."""
 
@@ -54,8 +62,8 @@ class Filter:
         self._above = self.points.reshape(-1)[1::diagonal]
         self._below = self.points.reshape(-1)[1 + size :: diagonal]
 
-    def _sample(self, function: Function) -> tuple[Array, Array, Array, Array]:
-        """Return a function's value at the mean, its slopes, and its values above and below."""
+    def linearise(self, function: Function) -> Linear:
+        """Run a function on the sigma points. Its slopes may serve for a few steps."""
         mean, size = self.mean, len(self.mean)
         spread = np.minimum(np.sqrt(self.covariance.diagonal()), (mean - self.floor) * 0.5)
         spread += SMALLEST_SPREAD
@@ -64,28 +72,26 @@ class Filter:
         self._above += step
         self._below -= step
         results = function(self.points)
-        above, below = results[:, 1 : size + 1], results[:, size + 1 :]
-        return results[:, 0], (above - below) * (0.5 / spread), above, below
+        changes = results[:, 1:] - results[:, :1]
+        above, below = changes[:, :size], changes[:, size:]
+        return Linear(results[:, 0], (above - below) * (0.5 / spread), above + below)
 
-    def predict(self, move: Function, noise: Array, persistence: float = 0.0) -> Array:
-        """x = f(x) and P = F P F' + Q, where Q is diagonal. Return F's rows for the moving states.
+    def predict(self, move: Linear, noise: Array, persistence: float = 0.0) -> None:
+        """x = f(x) and P = F P F' + Q, where Q is diagonal.
 
         What the slopes miss of a curved f is noise too. Being much the same from step to step, it adds
         up faster than white noise does, so it is counted `persistence` times.
         """
-        moved, slope, above, below = self._sample(move)
+        moved, slope, bend = move
         count, covariance = len(moved), self.covariance
         self.mean[:count] = moved
-        missed = (above + below) * 0.5 - moved[:, None]
         rows = slope.dot(covariance)
-        corner = rows.dot(slope.T) + missed.dot(missed.T) * persistence
+        corner = rows.dot(slope.T) + bend.dot(bend.T) * (persistence / 4)
         corner.reshape(-1)[:: count + 1] += noise
         covariance[:count], covariance[:, :count] = rows, rows.T
         covariance[:count, :count] = (corner + corner.T) * 0.5
-        return slope
 
-    def expect(self, measure: Function) -> Expectation:
-        value, slope, _, _ = self._sample(measure)
+    def expect(self, value: Array, slope: Array) -> Expectation:
         cross = slope.dot(self.covariance)
         return Expectation(value, slope, cross, cross.dot(slope.T))
 

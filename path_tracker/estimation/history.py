@@ -63,8 +63,10 @@ class History:
     def mean(self, start: float, duration: float) -> float:
         return (self._area(start + duration) - self._area(start)) / duration
 
-    def means(self, start: float, duration: float, delays: Array) -> Array:
-        """The same after each sigma point's dead time. Only two of them differ from the first."""
+    def means(self, start: float, duration: float, delays: Array | float) -> Array | float:
+        """The same after a dead time, or after each sigma point's: two of those differ from the first."""
+        if isinstance(delays, float):
+            return self.mean(start - delays, duration)
         means = np.empty(len(delays))
         means.fill(self.mean(start - delays.item(0), duration))
         for column in (delays.argmin(), delays.argmax()):

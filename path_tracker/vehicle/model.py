@@ -280,15 +280,12 @@ class Model(NamedTuple):
             return maths.clip(curvature, -tightest, tightest), maths.clip(slip, -1.0, 1.0)
         return curvature, slip
 
-    def sense(self, motion: Motion, steering_sensor: bool = True) -> Reading:
+    def sense(self, motion: Motion) -> Reading:
         """Return what the sensors report, but for their white noise."""
         m, c = motion, self.calibration
         yaw_rate, behind = self.maths.centre(m.speed) * m.curvature, m.speed * c.pose_delay
         drift = m.slip + c.pose_ahead * m.curvature  # from the heading to the point's course
-        angle = c.steering_sensor_offset
-        if steering_sensor:  # few vehicles have one, and it is costly to work out
-            wheel = self.wheel_angle(m.servo, m.flank) + m.steering_error
-            angle = angle + c.steering_sensor_gain * wheel
+        wheel = self.wheel_angle(m.servo, m.flank) + m.steering_error
         return Reading(
             m.wander_along - behind,
             m.wander_across - behind * (drift - 0.5 * behind * m.curvature),
@@ -298,7 +295,7 @@ class Model(NamedTuple):
             - yaw_rate * (c.pose_delay + c.heading_delay),
             c.speedometer_gain * m.speed,
             yaw_rate + m.gyro_bias,
-            angle,
+            c.steering_sensor_gain * wheel + c.steering_sensor_offset,
         )
 
     def steady(
