@@ -92,6 +92,7 @@ class Report(NamedTuple):
     response_time: float = 0.0  # of the steering; it is unlikely to be more
     oriented: bool = True  # otherwise the heading is noise, until the vehicle has moved
     drive_deviation: float = 0.0  # of the drive's dead time plus lag
+    offset_deviation: float = 0.0  # of the steering's offset
 
 
 class Track(NamedTuple):

@@ -10,8 +10,10 @@ from path_tracker import State, load_path, schema
 from path_tracker.estimation import priors
 from path_tracker.parameters import Parameters
 from path_tracker.simulation.run import Simulation
+from path_tracker.simulation.shapes import arcs
 from path_tracker.vehicle.model import Calibration
 from test.support import (
+    PI,
     ROVER,
     SEDAN,
     SLALOM,
@@ -20,6 +22,7 @@ from test.support import (
     assert_follows,
     change_plant,
     learned,
+    rms,
     started,
     straight,
     tracker_for,
@@ -87,6 +90,30 @@ def test_estimates_stay_put_through_an_hour(moving):
         assert learned(simulation)[name] == pytest.approx(
             before[name], abs=0.15 * deviation * moving
         ), name
+
+
+def test_steering_that_has_just_turned_is_not_taken_to_be_stuck():
+    simulation = started(SLALOM, SLOW, 12)
+    belief = simulation.tracker.lateral.estimator.belief
+    belief.shift(steering_lock_time=0.5)
+    simulation.step()
+    belief.shift(steering_lock_time=60)
+    simulation.step()
+    assert learned(simulation)['steering_lock_time'] < 5
+    assert_follows(simulation.run(), SLALOM, error=0.1)
+
+
+def test_it_walks_off_and_takes_its_first_bend_gently():
+    rows = arcs([(30, 0), (6 * PI, 1 / 6), (30, 0), (6 * PI, 1 / 6), (9, 0)], 0.5, easing=3)
+    values = TRACTOR | {'limits.max_speed': 2.0, 'simulator.twist': 'none'}
+    cold, frozen = (
+        Simulation(rows, values | {'learning.enabled': each}).run().log for each in (True, False)
+    )
+    assert np.interp(1.5, cold.distance, cold.speed) < 0.9 * np.interp(
+        1.5, frozen.distance, frozen.speed
+    )
+    first, second = np.interp([30, 60 + 6 * PI], cold.distance, cold.speed)
+    assert first < 0.85 * second
 
 
 def test_one_parameter_freezes_learning():
@@ -193,8 +220,9 @@ def test_a_wrong_twist_is_overruled_and_named_once(quirk):
     simulation = Simulation(SLALOM, SLOW)
     simulation.sensor = lambda state: QUIRKS[quirk](state, simulation.command)
     run = simulation.run()
-    # A yaw rate alone is believed until the pose has clearly turned the other way.
-    assert_follows(run, SLALOM, error=0.2 if quirk == 'flipped yaw rate' else 0.08)
+    # These two are right at first, or look it, and mislead until the pose has clearly disagreed.
+    assert_follows(run, SLALOM, 0.25 if quirk in ('flipped yaw rate', 'world frame') else 0.08)
+    assert rms(run, after=12) < 0.01
     assert_calibrated(simulation)
     assert len(run.notes) == len(set(run.notes)) == NAMED.get(quirk, 1)
     assert all(('repeats' if 'commanded' in quirk else 'disagrees') in note for note in run.notes)

@@ -11,7 +11,7 @@ import numpy as np
 from path_tracker.estimation import priors
 from path_tracker.estimation.filter import Expectation, Filter, Linear
 from path_tracker.estimation.history import History
-from path_tracker.numerics import ARRAYS, FLOATS, Array, Maths
+from path_tracker.numerics import ARRAYS, FLOATS, GRAVITY, Array, Maths
 from path_tracker.parameters import Parameters
 from path_tracker.vehicle.model import SHARPEST, Calibration, Model, Motion
 
@@ -20,15 +20,18 @@ STATE = {name: row for row, name in enumerate(Motion._fields + Calibration._fiel
 
 POSITIVE = ('steering_time_constant', 'speed_time_constant', 'rear_slip', 'inertia_ratio')
 # These span decades, so their uncertainty scales with their distance from an origin just below zero.
-# With a fixed scale the filter is sure of them too early on a slow, soft vehicle.
-ORIGINS = {'steering_time_constant': -0.1, 'rear_slip': -0.012, 'speed_time_constant': -0.1}
+# With a fixed scale the filter is sure of them too early on a slow vehicle.
+ORIGINS = {'steering_time_constant': -0.17, 'speed_time_constant': -0.1}
+WIDEST = 1.5  # times its prior's that it may grow to, or each move would make the next one larger
 BOUNDS = {'flank': 1.0, 'slope_x': 0.3, 'slope_y': 0.3, 'side_push': 5.0, 'steering_error': 1.5}
 LONGEST_STEP = 0.06  # s of the model at a time; a model car's tyres respond in about this long
 PERSISTENCE = 0.05  # s for which an error of linearisation stays much the same
 OVERSTEER = 0.3  # share of the rear slip by which the front's may be less; more would be unstable
 ROUNDEST = 2.0  # the sharpness of a rate limit of which nothing is known
 BLUR = 2.0  # standard deviations of the dead time, over which commands are averaged
+SLOW = 2.0  # Froude number, v² / (g L)
 SLOPES_LIFE = 0.07  # s for which the model's slopes serve; they cost five times what its value does
+CROSSED = 0.002  # rad of the play that may be crossed meanwhile
 UNEVEN = 0.5  # share by which a step may be longer or shorter than the one that they were taken for
 
 
@@ -51,7 +54,11 @@ class Belief:
         self.widenings: dict[str, int] = {}  # how often a state's prior has been made wider
         self._moving: Linear | None = None
         self._sensing: Linear | None = None
-        self._taken = 0.0, 0.0  # the time and the step for which those slopes were taken
+        self._taken = (
+            0.0,
+            0.0,
+            0.0,
+        )  # the time, the step and the flank for which those slopes were taken
         self.configure(parameters)
 
     def configure(self, parameters: Parameters) -> bool:
@@ -69,6 +76,12 @@ class Belief:
         for name in names:
             self.filter.uncertain[STATE[name]] = self.learns and not whether
 
+    def cap(self, name: str, most: float) -> None:
+        """Keep an estimate from rising past this, for now."""
+        row = STATE[name]
+        most = max(most, getattr(self.model.calibration, name))
+        self.filter.high[row] = min(most, self.start.high.item(row - MOVING))
+
     def refresh(self) -> None:
         mean = self.filter.mean
         least = -OVERSTEER * mean.item(STATE['rear_slip'])
@@ -77,6 +90,11 @@ class Belief:
         values = mean.tolist()
         self.motion = Motion._make(values[:MOVING])
         self.model = Model(self._vehicle, Calibration._make(values[MOVING:]))
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether geometry and the ground matter more than the tyres' slip does."""
+        return bool(self.motion.speed**2 < SLOW * GRAVITY * self._vehicle.wheelbase)
 
     def deviation(self, name: str) -> float:
         row = STATE[name]
@@ -109,6 +127,11 @@ class Belief:
         """Have the next step take the model's slopes afresh."""
         self._moving = self._sensing = None
 
+    def _slopes_serve(self, time: float, dt: float) -> bool:
+        then, usual, flank = self._taken
+        crossed = abs(self.motion.flank - flank) / 2 * self.model.calibration.steering_play
+        return time - then < SLOPES_LIFE and abs(dt - usual) < UNEVEN * usual and crossed < CROSSED
+
     def _edges(self) -> tuple[float, float, float]:
         """Return how soft the edges of the dead band, the play and the rate limit are."""
         if not self.learns:
@@ -135,12 +158,11 @@ class Belief:
                 motion = model.advance(motion, angle, speed, step)
             return np.array(motion)
 
-        then, usual = self._taken
-        if self._moving and time - then < SLOPES_LIFE and abs(dt - usual) < UNEVEN * usual:
+        if self._moving and self._slopes_serve(time, dt):
             moving = Linear(move(self.motion, self.model.calibration, FLOATS), *self._moving[1:])
         else:
             moving = self.filter.linearise(lambda _: move(*self._points, ARRAYS))
-            self._moving, self._sensing, self._taken = moving, None, (time, dt)
+            self._moving, self._sensing, self._taken = moving, None, (time, dt, self.motion.flank)
         self.filter.predict(moving, noise, max(PERSISTENCE / dt, 0.5))
         self.motion = Motion._make(self.filter.mean[:MOVING].tolist())
         return moving.slope
@@ -168,7 +190,8 @@ class Belief:
         for name, origin in ORIGINS.items():
             row = STATE[name]
             if (old := before.item(row)) != (new := kalman.mean.item(row)):
-                scale = (new - origin) / (old - origin)
+                room = WIDEST * self.start.typical.item(row - MOVING) / self.deviation(name)
+                scale = min((new - origin) / (old - origin), max(room, 1.0))
                 kalman.covariance[row] *= scale
                 kalman.covariance[:, row] *= scale
         self.refresh()

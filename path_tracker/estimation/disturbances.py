@@ -42,6 +42,11 @@ FIELD_SPEED = 5.0  # m/s; masts sway on rough ground, and faster vehicles are no
 CREEP = 0.01  # m/s; the least speed that a course's noise is divided by
 
 
+def swaying(speed: float) -> float:
+    """Return the share of the sway's variance that there is at this speed."""
+    return 1 / (1 + (speed / FIELD_SPEED) ** 2)
+
+
 def _exposures(
     model: Model, motion: Motion, dt: float, steers: bool, drives: bool
 ) -> dict[tuple[str, str], float]:
@@ -69,7 +74,7 @@ def _exposures(
         ('wander', 'x'): lasting,
         ('wander', 'y'): lasting,
         ('yaw wander', 'yaw'): parked,
-        ('sway', 'wander_across'): wander / (1 + (speed / FIELD_SPEED) ** 2),
+        ('sway', 'wander_across'): wander * swaying(speed),
         ('yaw wander', 'wander_yaw'): wander,
         ('position', 'measured along'): 1.0,
         ('position', 'measured across'): 1.0,

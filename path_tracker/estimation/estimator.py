@@ -46,7 +46,7 @@ class Estimator:
         self.time = -math.inf  # of the motion
         self.notes: list[str] = []
         self._learned_at = 0.0
-        self.margins = margins(self.belief, self.learning)
+        self._find_margins()
 
     @property
     def motion(self) -> Motion:
@@ -59,7 +59,7 @@ class Estimator:
     @property
     def tracked_point(self) -> float:
         """How far ahead of the rear axle the point is that has to follow the path."""
-        return self.parameters.tracked_point(self.model.calibration.pose_ahead)
+        return self.parameters.tracked_point(self.margins.pose_ahead)
 
     @property
     def is_driving(self) -> bool:
@@ -71,10 +71,13 @@ class Estimator:
         """The standard deviation of a reported position."""
         return math.hypot(self.noise['position'], self.noise['wander'])
 
+    def _find_margins(self) -> None:
+        self.margins = margins(self.belief, self.learning, bool(self.servo.stairs.size))
+
     def pose(self) -> tuple[float, float, float]:
         """Return the tracked point's position, and the true heading."""
         motion, model = self.motion, self.model
-        heading, shift = model.heading(motion), self.tracked_point - model.calibration.pose_ahead
+        heading, shift = model.heading(motion), self.tracked_point - self.margins.pose_ahead
         return motion.x + shift * math.cos(heading), motion.y + shift * math.sin(heading), heading
 
     def estimates(self) -> Estimates:
@@ -87,14 +90,14 @@ class Estimator:
         self.belief.reset({name: estimates[f'vehicle.{name}'] for name in Calibration._fields})
         self.servo.assume(*(estimates[f'vehicle.{name}'][0] for name in self.servo.estimates()))
         self.learning.keep()
-        self.margins = margins(self.belief, self.learning)
+        self._find_margins()
 
     def configure(self, parameters: Parameters) -> None:
         self.servo.configure(self.parameters.vehicle, parameters.vehicle)
         self.parameters = parameters
         if self.belief.configure(parameters) or not parameters.learning.enabled:
             self.learning.keep()
-        self.margins = margins(self.belief, self.learning)
+        self._find_margins()
 
     def record(self, time: float, steering: float, speed: float) -> None:
         self.servo.add(time, steering)
@@ -139,7 +142,7 @@ class Estimator:
                 self.learning.steering.undo()
                 self.learning.drive.undo()
                 self._restart(state)
-        self.margins = margins(self.belief, self.learning)
+        self._find_margins()
 
     def _seek_heading(self, state: State, dt: float) -> None:
         """With no heading there is nothing to filter. Hold the position until the course shows one."""

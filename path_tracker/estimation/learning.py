@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from path_tracker.estimation.belief import MOVING, STATE, Belief
+from path_tracker.estimation.belief import MOVING, Belief
 from path_tracker.estimation.history import History
 from path_tracker.estimation.priors import (
     ACCELERATING,
@@ -37,7 +37,8 @@ FOREIGN_CORNERING = 0.015  # rad more per m/s², because tyres near their limit 
 FOREIGN_SLIDE = 0.2  # metres sideways per metre driven
 FOREIGN_LAG = 1.8  # s; steering that seems so slow is not following our commands
 FOREIGN_SPEED, FOREIGN_SPEED_SHARE = 0.2, 0.15  # m/s, and share of the speed
-PLAUSIBLE = 3.0  # standard deviations by which the drive's timing may be out on top of that
+PLAUSIBLE = 2.0  # standard deviations by which the drive's timing and gain may be out on top
+GENTLE = 1.0  # m/s²; sharper changes meet a drive's limit, so they are allowed one deviation only
 # Steering that has just turned at some rate still has this share of it, fading in so many seconds.
 # Without that bound, a servo that the model believes to be stuck is never again asked to move.
 KEPT_RATE, RATE_MEMORY = 0.5, 5.0
@@ -46,8 +47,6 @@ UNSURE_TIMING, UNSURE_SWING = 0.05, 0.005  # s, rad; while it is this unsure, le
 INFORMATIVE_ANGLE = 0.03  # rad of cornering that say something about the tyres
 INFORMATIVE_SURGE = 0.1  # m/s of recent change that say something about the drive's timing
 SENSITIVITY = 10.0  # m/s² per rad at which an angle counts double, because the vehicle is fast
-
-_LOCK_TIME = STATE['steering_lock_time']
 
 
 class Learning:
@@ -60,6 +59,8 @@ class Learning:
         self.steering_error = self._corrected = 0.0  # both smoothed
         self.worst_error = 0.0  # the largest of the former, lately
         self.fastest = self._fastest_lately = 0.0  # steering rates
+        self.turned = self._turn = 0.0  # rad of cornering: the furthest so far, and now
+        self.was_fast = False
         self._mean_servo = self._mean_steering = self._mean_speed = self._mean_curvature = 0.0
 
     def keep(self) -> None:
@@ -88,10 +89,7 @@ class Learning:
         longest = belief.model.vehicle.max_steering_angle / (
             KEPT_RATE * self._fastest_lately + 1e-9
         )
-        belief.filter.high[_LOCK_TIME] = min(
-            max(longest, belief.model.calibration.steering_lock_time),
-            belief.start.high.item(_LOCK_TIME - MOVING),
-        )
+        belief.cap('steering_lock_time', longest)
 
     def _judge_steering(self, time: float, dt: float) -> None:
         belief, motion = self._belief, self._belief.motion
@@ -112,6 +110,8 @@ class Learning:
         corrected = (motion.speed - foreseen.speed) / dt * calibration.speed_time_constant
         self._corrected += dt / (SMOOTHING + dt) * (corrected * self.drive.obeys - self._corrected)
         speed, shortfall = abs(motion.speed), motion.speed_error + self._corrected
+        gain, deviation = self.drive.kept('speed_gain')  # a drive that is flat out drags it down
+        shortfall -= max(gain - PLAUSIBLE * deviation - calibration.speed_gain, 0.0) * drive.latest
         if not self.drive.obeys:  # it is left out of the model, so compare it with its command
             span = 2 * calibration.speed_time_constant
             command = drive.mean(time - calibration.speed_delay - span, span)
@@ -121,7 +121,7 @@ class Learning:
             return
         surge = abs(drive.latest - drive.mean(time - RECENT, RECENT)) / (RECENT / 2)
         timing = self._belief.deviation_of_sum('speed_delay', 'speed_time_constant')
-        if excess > PLAUSIBLE * timing * surge:
+        if excess > timing * max(surge, PLAUSIBLE * min(surge, GENTLE)):
             if speed < HELD:  # it is held, so its wheels have shown nothing either
                 self.steering.doubt(time)
             self.drive.doubt(time)
@@ -156,6 +156,13 @@ class Learning:
             | ACCELERATING
             * (min(abs(motion.speed - self._mean_speed), speed / 2) > INFORMATIVE_SURGE)
         )
+        self.was_fast |= not self._belief.is_slow
+        # Tyres hardly show on a slow vehicle, and very soft ones would stand in for a slow servo.
+        softest = math.inf if self.was_fast else sum(self._belief.start.of('rear_slip'))
+        self._belief.cap('rear_slip', softest)
+        if self.active and present & allowed & CORNERING:
+            self._turn += self._mean_curvature * speed * dt
+            self.turned = max(self.turned, abs(self._turn))
         if timed and present & (STEERING | CORNERING | ACCELERATING):
             present |= TIMED  # steady motion looks the same however late it is reported
         return allowed & present if self.active else 0

@@ -10,26 +10,66 @@ from path_tracker.estimation.learning import Learning
 MISFIT_TIME = 30.0  # s per rad; a wrong timing leaves its error times the steering rate unexplained
 LONGEST_GUESS = 2.5  # s; more than any dead time plus lag that can be driven
 STRETCH = 1.1  # times the fastest steering so far
+FIRST_BEND = 1.0  # rad; until it has turned this far, much about a vehicle is unknown
+FIRST_BEND_SHARE = 0.55  # scales the steering rate, or the tyres' prior, that it is planned for
+HEADROOM, UNSTATED_HEADROOM = 1.5, 1.2  # times the likely rate that the laws may ask for
+SIGNIFICANT = 2.0  # standard deviations at which half of an estimate's move is acted on
 RATE_MARGIN = 0.8  # standard deviations by which the steering is taken to be slow
 
 
 class Margins(NamedTuple):
-    steering_timing: float  # the standard deviation of the steering's dead time plus lag
+    """The first four are standard deviations."""
+
+    steering_timing: float  # of the steering's dead time plus lag
     drive_timing: float  # and of the drive's
+    steering_offset: float
+    rear_slip: float
     slack: float  # there is at least this much play and dead band
-    steering_rate: float  # at which the steering is likely to be able to turn, within its limit
+    steering_rate: float  # that the laws may count on
+    planning_rate: float  # the lower one that speeds are planned for, to leave some for corrections
+    pose_ahead: float  # as far as it has been shown to differ from its start
 
 
-def margins(belief: Belief, learning: Learning) -> Margins:
+def margins(belief: Belief, learning: Learning, stepping: bool) -> Margins:
+    """`stepping` says whether the servo moves in steps."""
+    if not belief.learns:
+        return _frozen(belief, learning)
+    planned = rate = _likely_rate(belief, learning.fastest)
+    slip = belief.deviation('rear_slip')
+    if learning.turned < FIRST_BEND:
+        if not learning.was_fast:  # the pose's place and the steering's curve matter in tight bends
+            planned *= FIRST_BEND_SHARE
+        if stepping:  # the size of a step is a guess until a bend has crossed several
+            slip = max(slip, FIRST_BEND_SHARE * belief.start.of('rear_slip')[1])
+    return Margins(
+        belief.deviation_of_sum('steering_delay', 'steering_time_constant'),
+        belief.deviation_of_sum('speed_delay', 'speed_time_constant'),
+        belief.deviation('steering_offset'),
+        slip,
+        _sure_slack(belief),
+        _most(belief, rate),
+        planned,
+        _shown(belief, 'pose_ahead'),
+    )
+
+
+def _frozen(belief: Belief, learning: Learning) -> Margins:
+    """Going slowly would never find out more, so only the steering is made gentle."""
+    calibration = belief.model.calibration
     timing = belief.deviation_of_sum('steering_delay', 'steering_time_constant')
-    if belief.learns:
-        drive = belief.deviation_of_sum('speed_delay', 'speed_time_constant')
-        return Margins(timing, drive, _sure_slack(belief), _likely_rate(belief, learning.fastest))
-    # A frozen guess that is wrong stays so, and shows only as steering that the model cannot explain.
+    # A guess that is wrong stays so, and shows only as steering that the model cannot explain.
     timing += min(MISFIT_TIME * learning.worst_error, LONGEST_GUESS)
-    # Going slowly would never find out more, so the rate is taken to be on the quick side.
-    time = belief.model.calibration.steering_lock_time - belief.deviation('steering_lock_time')
-    return Margins(timing, 0.0, belief.model.slack, _rate(belief, time))
+    rate = _rate(belief, calibration.steering_lock_time - belief.deviation('steering_lock_time'))
+    return Margins(
+        timing, 0.0, 0.0, 0.0, belief.model.slack, _most(belief, rate), rate, calibration.pose_ahead
+    )
+
+
+def _shown(belief: Belief, name: str) -> float:
+    """Return an estimate, drawn back to its start while noise could have moved it that far."""
+    start, noise = belief.start.of(name)[0], SIGNIFICANT * belief.deviation(name)
+    moved: float = getattr(belief.model.calibration, name) - start
+    return start + moved**5 / (moved**4 + noise**4 + 1e-30)
 
 
 def _sure_slack(belief: Belief) -> float:
@@ -47,6 +87,12 @@ def _likely_rate(belief: Belief, fastest: float) -> float:
     shown = max(_rate(belief, start + RATE_MARGIN * deviation), STRETCH * fastest)
     time = belief.model.calibration.steering_lock_time
     return min(_rate(belief, time + RATE_MARGIN * belief.deviation('steering_lock_time')), shown)
+
+
+def _most(belief: Belief, likely: float) -> float:
+    vehicle = belief.model.vehicle
+    headroom = HEADROOM if vehicle.max_steering_rate else UNSTATED_HEADROOM
+    return min(headroom * likely, vehicle.rate_limit)
 
 
 def _rate(belief: Belief, lock_time: float) -> float:

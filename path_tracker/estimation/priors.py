@@ -66,7 +66,7 @@ PRIORS = {
 # fmt: on
 # The mean and the standard deviation for a heading that has proved to be the course over ground.
 COURSE = {'heading_delay': (0.1, 0.12), 'course_share': (0.7, 0.4)}
-UNSTATED_RATE = 1.4  # times slower than the assumed limit that a steering of no stated rate starts
+UNSTATED_RATE = 1.5  # times slower than the assumed limit that a steering of no stated rate starts
 GIVEN = 0.4  # share of the uncertainty that remains about a value from the user
 FULL_SIZE = 2.5  # m of wheelbase; smaller vehicles steer sooner, as their size to the power 0.4
 SLOPE = 0.01  # standard deviation of the slide on a side slope

@@ -21,23 +21,32 @@ class Trust:
         self.obeys = True
         self._belief, self._teachers = belief, teachers
         self._names = [name for name, prior in PRIORS.items() if prior.taught_by & teachers]
-        self._rows = [STATE[name] for name in (*self._names, *others)]
+        self._states = *self._names, *others
+        self._rows = [STATE[name] for name in self._states]
         self.keep()
         self.restart_clock()
 
     def restart_clock(self) -> None:
         self._doubted_at = self._saved_at = -math.inf
 
-    def _snapshot(self) -> tuple[Array, Array]:
-        kalman = self._belief.filter
-        return kalman.mean[self._rows], kalman.covariance[np.ix_(self._rows, self._rows)]
+    def _snapshot(self) -> tuple[Array, Array, dict[str, int]]:
+        kalman, widenings = self._belief.filter, self._belief.widenings
+        covariance = kalman.covariance[np.ix_(self._rows, self._rows)]
+        return kalman.mean[self._rows], covariance, {n: widenings.get(n, 0) for n in self._states}
 
     def keep(self) -> None:
         """Put the present estimates beyond undoing."""
         self._saved = [self._snapshot()] * 2
 
+    def kept(self, name: str) -> tuple[float, float]:
+        """Return the mean and the standard deviation that `undo` would give a state."""
+        (mean, covariance, _), row = self._saved[0], self._states.index(name)
+        return mean.item(row), math.sqrt(abs(covariance.item(row, row)))
+
     def undo(self) -> None:
-        self._belief.filter.reset(self._rows, *self._saved[0])
+        mean, covariance, widenings = self._saved[0]
+        self._belief.filter.reset(self._rows, mean, covariance)
+        self._belief.widenings.update(widenings)
         self._belief.refresh()
         self._saved[1] = self._saved[0]
 

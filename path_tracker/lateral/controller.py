@@ -38,7 +38,7 @@ class LateralController:
         self.monitor, self.clock, self._pedals = Monitor(), Clock(), PedalController()
         self.fault = NO_ODOMETRY
         self._wheels_set = -1
-        self._rate = self._mean_rate = self.estimator.margins.steering_rate  # reported, smoothed
+        self._rate = self._mean_rate = self.estimator.margins.planning_rate  # reported, smoothed
         self._stopped_for = 0.0
         self._followed: tuple[Plan, float] | None = None  # the last plan, and the station on it
 
@@ -65,7 +65,7 @@ class LateralController:
     def _review_rate(self) -> None:
         """Each change of the reported steering rate moves the planned speeds, so make few."""
         dt, vehicle = self.clock.dt, self.parameters.vehicle
-        change = self.estimator.margins.steering_rate - self._mean_rate
+        change = self.estimator.margins.planning_rate - self._mean_rate
         self._mean_rate += dt / (RATE_TIME + dt) * change
         if abs(self._mean_rate - self._rate) > RATE_TOLERANCE * self._rate:
             self._rate = self._mean_rate
@@ -98,7 +98,7 @@ class LateralController:
             calibration.speed_gain,
             calibration.steering_time_constant + deviation('steering_time_constant'),
             self._rate,
-            deviation('rear_slip') if self.parameters.learning.enabled else 0.0,
+            estimator.margins.rear_slip,
             estimator.drive.latest,
             self._wheels_set,
             estimator.model.drift(motion, estimator.tracked_point),
@@ -107,6 +107,7 @@ class LateralController:
             + estimator.margins.steering_timing,
             estimator.measurements.heading.known,
             estimator.margins.drive_timing,
+            estimator.margins.steering_offset,
         )
 
     def command(self, plan: Plan) -> Command:

@@ -7,10 +7,11 @@ import math
 import numpy as np
 from scipy.ndimage import correlate1d
 
+from path_tracker.estimation.estimator import Estimator
 from path_tracker.messages import Track
 from path_tracker.numerics import Array
 from path_tracker.path.leg import Leg, Place
-from path_tracker.vehicle.model import Model, Motion
+from path_tracker.vehicle.model import Motion
 
 TOLERANCE = 0.05  # wheelbases by which the point may move before the line is made again
 REACH = 6.0  # times its distance from the axle, over which a bend still affects the point
@@ -23,21 +24,21 @@ class Reference:
         self._made: tuple[Track, Track, Array] | None = None
 
     def locate(
-        self, model: Model, motion: Motion, point: float, track: Track, station: float
+        self, estimator: Estimator, motion: Motion, track: Track, station: float
     ) -> tuple[Track, Place, float, float]:
         """Return the rear axle's track, its place and heading error there, and `Situation.turning`.
 
-        The point that should follow the path is `point` ahead of the axle, and was lately at `station`.
+        `motion` is a forecast, and the point that should follow the path was lately at `station`.
         """
-        calibration, gear = model.calibration, track.gear
+        model, point, gear = estimator.model, estimator.tracked_point, track.gear
         track, station = self._follow(track, station, gear * point, model.vehicle.wheelbase)
         lead, heading = self.lead, model.heading(motion)
         cos, sin = math.cos(heading), math.sin(heading)
-        shift = point - calibration.pose_ahead - gear * lead  # from the pose to the rear axle
+        shift = point - estimator.margins.pose_ahead - gear * lead  # from the pose to the axle
         place = track.leg.locate(
             motion.x + shift * cos,
             motion.y + shift * sin,
-            station + abs(motion.speed) * calibration.steering_delay,
+            station + abs(motion.speed) * model.calibration.steering_delay,
         )
         slide = gear * model.slide(motion, cos, sin)
         if lead:  # the body is turned against its slip and slide, which swings the point aside
@@ -45,8 +46,9 @@ class Reference:
                 gear * place.curvature, motion.speed**2, 0, motion.side_push, gear
             )
             place = place._replace(error=place.error - lead * (slip + slide))
-        # Whatever part of the point's lead the track leaves out turns its course in a bend.
-        facing = heading + slide + (gear * point - lead) * place.curvature + math.pi * (gear < 0)
+        # However far ahead of the real axle that place is, its course is turned by as much in a bend.
+        ahead = gear * (model.calibration.pose_ahead + shift)
+        facing = heading + slide + ahead * place.curvature + math.pi * (gear < 0)
         turning = 1 + gear * (motion.slope_x * cos + motion.slope_y * sin)
         return track, place, math.remainder(facing - place.heading, math.tau), turning
 

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 
+from path_tracker.estimation.disturbances import swaying
 from path_tracker.estimation.estimator import Estimator
 
-SHORTEST = 0.4  # wheelbases, at rest
+SHORTEST = 0.33  # wheelbases, at rest
 QUICKEST = 0.06  # s, on rigid tyres with instant steering
 TYRE_SHARE = 0.2  # of the tyres' time constant, speed × rear slip, that is added to it
 STEERING_SHARE = 0.2  # of the steering's dead time plus lag; the forecast makes up for the rest
 PERIODS = 2.0  # of the commands
 DOUBT_SHARE = 0.9  # of the standard deviation of the dead time plus lag
-NOISE_RATE = 0.15  # rad/s of steering that an error as large as the pose's wander may cause
+NOISE_RATE = 0.18  # rad/s of steering that an error as large as the pose's wander may cause
+SWAY_WEIGHT = 1.8  # a mast swings faster than a pose wanders, so more of it reaches the steering
 LOCK_SHARE, GRIP_SHARE = 0.7, 0.5  # of the tightest curvature that removing an error may take
 
 
@@ -26,7 +28,10 @@ def calm_distance(estimator: Estimator, speed: float, period: float) -> float:
         PERIODS * period,
     )
     # Removing an error e over a distance s turns the steering at about e L v / s³.
-    quiet: float = (estimator.noise['wander'] * wheelbase * speed / NOISE_RATE) ** (1 / 3)
+    sway = SWAY_WEIGHT * estimator.noise['sway'] * math.sqrt(swaying(speed))
+    quiet: float = (
+        math.hypot(estimator.noise['wander'], sway) * wheelbase * speed / NOISE_RATE
+    ) ** (1 / 3)
     return (
         max(math.hypot(SHORTEST * wheelbase, speed * time), quiet)
         / parameters.lateral.responsiveness

@@ -27,7 +27,6 @@ LAWS: dict[str, type[Law]] = {
     'pure_pursuit': PurePursuit,
     'blend': Blend,
 }
-HEADROOM = 1.5  # times the steering rate behind the planned speeds; the rest is for corrections
 HANDOVER = 0.5  # s over which a change of law or gain fades in
 
 
@@ -55,10 +54,10 @@ class Steering:
         estimator, parameters = self.estimator, self.parameters
         model, motion = estimator.model, estimator.forecast(clock.now)
         track, place, heading_error, turning = self._reference.locate(
-            model, motion, estimator.tracked_point, track, station
+            estimator, motion, track, station
         )
         speed = max(abs(motion.speed), min(abs(drive), 1.0), 0.1)
-        rate = min(HEADROOM * estimator.margins.steering_rate, model.vehicle.rate_limit)
+        rate = estimator.margins.steering_rate
         errors = abs(place.error), abs(heading_error + motion.slip)
         settling = max(
             calm_distance(estimator, speed, clock.period),

@@ -24,6 +24,8 @@ STRAYING = 0.25
 TURNING_BACK = 0.3  # s that its answer takes, on top of its dead time and lag
 # The speed to which straying may slow a vehicle, in m/s per square root of a metre of wheelbase.
 SLOWEST = 0.5
+# It walks, in m/s, until the steering's offset is known this well, in rad.
+WALK, UNTRIMMED = 1.0, 0.025
 RECOVERY = 0.5  # share of the acceleration limit at which speed comes back afterwards
 
 
@@ -173,10 +175,11 @@ class LongitudinalController:
         if self._straying > 0:
             room = STRAYING * (parameters.max_error - self._error)
             safe = room / (self._straying * (report.response_time + TURNING_BACK))
-            self._safe = min(
-                self._safe, max(safe, SLOWEST * math.sqrt(parameters.vehicle.wheelbase))
-            )
-        return min(limit, self._safe)
+            slowest = SLOWEST * math.sqrt(parameters.vehicle.wheelbase)
+            self._safe = min(self._safe, max(safe, slowest))
+        rolling = max(self._ramp.speed, abs(report.speed))  # which is no reason to brake
+        trimmed = (UNTRIMMED / (report.offset_deviation + 1e-9)) ** 2
+        return min(limit, self._safe, max(WALK * trimmed, WALK, rolling))
 
     def _end_leg(self, progress: Progress) -> None:
         if not progress.on_last_leg:
