@@ -104,9 +104,9 @@ def test_a_poor_pose_is_not_learned_as_calibration(fault):
     own = fault.get('position_wander', 0) + 0.05 * fault.get('position_jump', 0)  # the pose's error
     assert rms(run, after=5) < 0.013 + 1.2 * own
     early = 0.8 * fault.get('stamp_jitter', 0)  # the stamps' mean error, which hides as much delay
-    # At one speed the tyres' lag cannot be told from the servo's. The plant's is 0.046 s.
-    tyres = 1.5 * (2 * values['rear_slip'] + values['understeer'])
-    timing = values['steering_delay'] + values['steering_time_constant'] + tyres
+    # At one speed only the sum of the heading's delays shows well. The plant's tyres add 0.046 s.
+    others = 1.5 * (2 * values['rear_slip'] + values['understeer']) + values['heading_delay']
+    timing = values['steering_delay'] + values['steering_time_constant'] + others
     assert timing == pytest.approx(0.11 + 0.046 - early, abs=0.05)
     # At one speed, more gain and more understeer cancel.
     gain = values['steering_gain'] / (1 + values['understeer'] * 1.5**2 / 0.33)

@@ -88,9 +88,14 @@ class Tails:
         moved = sum((kalman.mean.item(row) - mean) ** 2 for row in rows)
         seen = sum(prior - kalman.covariance.item(row, row) for row in rows)
         rejected = seen > 0 and moved > tail.rejection**2 * max(seen, LEAST_SEEN * prior)
-        if rejected or count < self._earned[index] or (not count and tail.hidden(belief)):
-            self._earned[index] = max(self._earned[index], count + 1)
-            belief.widenings[name], self._rested[index] = count + 1, 0.0
+        wider = tail.factors[count] ** 2 * prior
+        if count < self._earned[index]:  # it was undone, and the same jump might be undone again
+            belief.widen(dict.fromkeys(tail.names, math.sqrt(wider - prior)))
+        elif rejected or (not count and tail.hidden(belief)):
             for row in rows:
-                kalman.widen_prior(row, mean, prior, tail.factors[count] ** 2 * prior)
+                kalman.widen_prior(row, mean, prior, wider)
             belief.refresh()
+            self._earned[index] = count + 1
+        else:
+            return
+        belief.widenings[name], self._rested[index] = count + 1, 0.0
