@@ -17,6 +17,7 @@ from path_tracker.numerics import clamp
 from path_tracker.parameters import LATERAL
 
 LOST = 'longitudinal_controller has stopped answering'
+NO_PLAN = 'waiting for longitudinal_controller'
 FIRST_WAIT = 1.0  # s; at start, the other node may be in the middle of stopping the vehicle
 HANDOVER = 0.5  # s between copies of what the other node needs in order to take over
 
@@ -25,7 +26,7 @@ class LateralNode(ControllerNode):
     def __init__(self) -> None:
         super().__init__(LATERAL)
         self._frames, self._plans, self._telemetry = Frames(self), PlanReader(), Telemetry(self)
-        self._plan = Plan(0.0, Status.WAITING, 'waiting for longitudinal_controller')
+        self._plan = Plan(0.0, Status.WAITING, NO_PLAN)
         self._sensor = SteeringSensor(self, self.server.values.steering_sensor)
         self._letter: Letter = {}
         self._fault = ''  # in the last odometry's clock or frame
@@ -75,7 +76,9 @@ class LateralNode(ControllerNode):
             self.lateral.estimator.restart_clock()  # the pose that it holds is in the wrong frame
         if 'estimates' in letter and not self._letter:
             self.lateral.estimator.adopt(letter['estimates'])
-        self._letter, self._plan = letter, plan or self._plan
+        self._letter = letter
+        if plan and plan.time >= self._woke_at:
+            self._plan = plan
         if letter['driving']:
             self._yield_until = time.monotonic() + 2 * PEER_TIMEOUT
             self.sent = Command(letter['sent'][0], letter['sent'][1], 0.0, Status.STOPPED)
@@ -99,6 +102,7 @@ class LateralNode(ControllerNode):
         hung = 0.9 * PEER_TIMEOUT < now - lateral.clock.now < math.inf
         if hung:  # it may have been relieved meanwhile
             self._yield_until, self._woke_at = began + PEER_TIMEOUT, now
+            self._plan = self._plan._replace(status=Status.WAITING, reason=NO_PLAN)
         lost = LOST if self._letter and self.peer_is_silent(self.seconds()) else ''
         lateral.observe(state, now, CLOSING if self.closing else self._fault or lost)
         if lateral.clock.was_reset:
