@@ -74,6 +74,7 @@ class LongitudinalNode(ControllerNode):
         if (
             self._relief
             and not self.sent.speed
+            and not letter['sent'][1]  # or it would brake from its speed before a hang
             and abs(report.speed) < 0.1 + 5 * report.position_noise
         ):
             self._relief = False
