@@ -23,11 +23,10 @@ from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import QoSProfile
 
 import path_tracker
-from path_tracker import schema
 from path_tracker.messages import PedalCommand
 from path_tracker.nodes import drive, topics, wire
 from path_tracker.nodes.base import stamp
-from path_tracker.parameters import LATERAL, LONGITUDINAL
+from path_tracker.parameters import LATERAL, LONGITUDINAL, schema
 from path_tracker.simulation.plant import Plant
 from path_tracker.simulation.settings import Settings
 

@@ -16,8 +16,9 @@ import psutil
 
 from benchmarks import loopback
 from benchmarks.timing import RACER
-from path_tracker import Path, schema
-from path_tracker.parameters import LATERAL, LAWS, LONGITUDINAL, Parameters
+from path_tracker import Path
+from path_tracker.parameters import LATERAL, LONGITUDINAL, Parameters, schema
+from path_tracker.parameters.laws import LAWS
 
 RADIUS = 6.0
 LOSS = 0.03  # of the odometry, and of the letters between the nodes

@@ -7,9 +7,9 @@ if TYPE_CHECKING:
     from path_tracker.errors import InputError
     from path_tracker.messages import Command, State, Status
     from path_tracker.observer import Observer
+    from path_tracker.parameters.presets import load_parameters
     from path_tracker.path.files import load_path
     from path_tracker.path.waypoints import Path
-    from path_tracker.presets import load_parameters
     from path_tracker.tracker import Tracker
 
 __all__ = [
@@ -33,7 +33,7 @@ _MODULES = {
     'Observer': 'observer',
     'Path': 'path.waypoints',
     'load_path': 'path.files',
-    'load_parameters': 'presets',
+    'load_parameters': 'parameters.presets',
     'Tracker': 'tracker',
 }
 

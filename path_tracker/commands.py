@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from path_tracker import schema
 from path_tracker.errors import InputError
-from path_tracker.parameters import LAWS
+from path_tracker.parameters import schema
+from path_tracker.parameters.laws import LAWS
+from path_tracker.parameters.presets import learned_yaml, load_parameters, parse
 from path_tracker.path.files import load_path
 from path_tracker.path.route import build_route
 from path_tracker.path.waypoints import Path
-from path_tracker.presets import learned_yaml, load_parameters, parse
 from path_tracker.simulation.metrics import UNITS, measure
 from path_tracker.simulation.run import Run, Simulation
 from path_tracker.simulation.settings import Settings

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from path_tracker import schema
 from path_tracker.clock import STEP_BACK
 from path_tracker.errors import InputError
 from path_tracker.estimation.belief import LONGEST_STEP
@@ -19,7 +18,7 @@ from path_tracker.estimation.estimator import FASTEST, Estimator
 from path_tracker.estimation.monitor import Monitor, is_finite
 from path_tracker.messages import Estimates, State
 from path_tracker.numerics import Array, clamp
-from path_tracker.parameters import Parameters
+from path_tracker.parameters import Parameters, schema
 
 LONGEST_FORECAST = 600.0  # s past the last reading
 

@@ -6,12 +6,11 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from path_tracker import schema
 from path_tracker.errors import InputError
 from path_tracker.lateral.controller import LateralController
 from path_tracker.longitudinal.controller import LongitudinalController
 from path_tracker.messages import Command, Estimates, State
-from path_tracker.parameters import Parameters
+from path_tracker.parameters import Parameters, schema
 from path_tracker.path.waypoints import Path
 
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 import itertools
 import pathlib
 
-from path_tracker import schema
-from path_tracker.parameters import owner
+from path_tracker.parameters import owner, schema
 from path_tracker.simulation.settings import Settings
 
 INTRODUCTION = """\

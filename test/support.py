@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from path_tracker import Path, Tracker, load_parameters, schema
+from path_tracker import Path, Tracker, load_parameters
+from path_tracker.parameters import schema
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
 

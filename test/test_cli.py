@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from path_tracker.cli import main
-from path_tracker.parameters import LAWS
+from path_tracker.parameters.laws import LAWS
 from path_tracker.simulation.metrics import UNITS
 
 PARKING = ['parking', '--vehicle', 'sedan']

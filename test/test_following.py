@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from path_tracker import InputError, Path, Status, load_path
-from path_tracker.parameters import LAWS
+from path_tracker.parameters.laws import LAWS
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
 from test.support import (

@@ -11,7 +11,7 @@ from path_tracker.lateral.blend import blend
 from path_tracker.lateral.law import SolveError, View
 from path_tracker.lateral.pure_pursuit import pure_pursuit
 from path_tracker.lateral.stanley import stanley
-from path_tracker.parameters import LAWS
+from path_tracker.parameters.laws import LAWS
 from path_tracker.simulation.metrics import measure
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from benchmarks import fleet
-from path_tracker import State, load_path, schema
+from path_tracker import State, load_path
 from path_tracker.estimation import priors
-from path_tracker.parameters import Parameters
+from path_tracker.parameters import Parameters, schema
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
 from path_tracker.vehicle.model import Calibration

@@ -4,7 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from path_tracker import InputError, Observer, State, schema
+from path_tracker import InputError, Observer, State
+from path_tracker.parameters import schema
 from path_tracker.simulation.plant import Plant
 from path_tracker.simulation.settings import Settings, for_controllers
 from test.support import ROVER, plant_with

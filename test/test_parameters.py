@@ -3,10 +3,10 @@ import pathlib
 
 import pytest
 
-from path_tracker import InputError, Tracker, load_parameters, schema
+from path_tracker import InputError, Tracker, load_parameters
 from path_tracker.bundled import CONFIG
-from path_tracker.parameters import Parameters
-from path_tracker.presets import learned_yaml
+from path_tracker.parameters import Parameters, schema
+from path_tracker.parameters.presets import learned_yaml
 from path_tracker.simulation.settings import Settings
 
 BASE = {'vehicle.wheelbase': 2, 'vehicle.max_steering_angle': 0.5}

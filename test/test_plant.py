@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from path_tracker import schema
+from path_tracker.parameters import schema
 from path_tracker.simulation.metrics import settling_time
 from path_tracker.simulation.plant import Plant
 from path_tracker.simulation.run import Sample

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from path_tracker import InputError, Path, State
-from path_tracker.parameters import LAWS
+from path_tracker.parameters.laws import LAWS
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
 from test.support import ROVER, tracker_for

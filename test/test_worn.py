@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from path_tracker import Path, Status, load_parameters, load_path
-from path_tracker.parameters import LAWS
-from path_tracker.presets import learned_yaml
+from path_tracker.parameters.laws import LAWS
+from path_tracker.parameters.presets import learned_yaml
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
 from test.support import (

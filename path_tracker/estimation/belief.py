@@ -54,11 +54,7 @@ class Belief:
         self.widenings: dict[str, int] = {}  # how often a state's prior has been made wider
         self._moving: Linear | None = None
         self._sensing: Linear | None = None
-        self._taken = (
-            0.0,
-            0.0,
-            0.0,
-        )  # the time, the step and the flank for which those slopes were taken
+        self._taken = 0.0, 0.0, 0.0  # the time, the step and the flank of those slopes
         self.configure(parameters)
 
     def configure(self, parameters: Parameters) -> bool:
@@ -103,6 +99,15 @@ class Belief:
     def deviation_of_sum(self, first: str, second: str) -> float:
         item, one, other = self.filter.covariance.item, STATE[first], STATE[second]
         return math.sqrt(abs(item(one, one) + item(other, other) + 2 * item(one, other)))
+
+    @property
+    def steering_timing(self) -> float:
+        """The standard deviation of the steering's dead time plus lag."""
+        return self.deviation_of_sum('steering_delay', 'steering_time_constant')
+
+    @property
+    def drive_timing(self) -> float:
+        return self.deviation_of_sum('speed_delay', 'speed_time_constant')
 
     def reset(self, beliefs: Mapping[str, tuple[float, float]]) -> None:
         """Give these states a new mean and standard deviation, independent of all else."""

@@ -120,7 +120,7 @@ class Learning:
         if excess < 0:
             return
         surge = abs(drive.latest - drive.mean(time - RECENT, RECENT)) / (RECENT / 2)
-        timing = self._belief.deviation_of_sum('speed_delay', 'speed_time_constant')
+        timing = self._belief.drive_timing
         if excess > timing * max(surge, PLAUSIBLE * min(surge, GENTLE)):
             if speed < HELD:  # it is held, so its wheels have shown nothing either
                 self.steering.doubt(time)
@@ -146,7 +146,7 @@ class Learning:
         self._belief.take_at_word(['pose_delay'], not (timed and self.steering.obeys))
         wheelbase = parameters.vehicle.wheelbase
         weight = 1 + speed * speed / (SENSITIVITY * wheelbase)
-        timing = self._belief.deviation_of_sum('steering_delay', 'steering_time_constant')
+        timing = self._belief.steering_timing
         swing = UNSURE_SWING if timing > UNSURE_TIMING else INFORMATIVE_SWING
         present: int = (
             ROLLING

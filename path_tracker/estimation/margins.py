@@ -11,7 +11,10 @@ MISFIT_TIME = 30.0  # s per rad; a wrong timing leaves its error times the steer
 LONGEST_GUESS = 2.5  # s; more than any dead time plus lag that can be driven
 STRETCH = 1.1  # times the fastest steering so far
 FIRST_BEND = 1.0  # rad; until it has turned this far, much about a vehicle is unknown
-FIRST_BEND_SHARE = 0.55  # scales the steering rate, or the tyres' prior, that it is planned for
+FIRST_BEND_RATE = 0.55  # share of the steering rate that it is planned for
+FIRST_BEND_SLIP = (
+    0.55  # share of the tyres' prior that is doubted until then, with a stepping servo
+)
 HEADROOM, UNSTATED_HEADROOM = 1.5, 1.2  # times the likely rate that the laws may ask for
 SIGNIFICANT = 2.0  # standard deviations at which half of an estimate's move is acted on
 RATE_MARGIN = 0.8  # standard deviations by which the steering is taken to be slow
@@ -38,12 +41,12 @@ def margins(belief: Belief, learning: Learning, stepping: bool) -> Margins:
     slip = belief.deviation('rear_slip')
     if learning.turned < FIRST_BEND:
         if not learning.was_fast:  # the pose's place and the steering's curve matter in tight bends
-            planned *= FIRST_BEND_SHARE
+            planned *= FIRST_BEND_RATE
         if stepping:  # the size of a step is a guess until a bend has crossed several
-            slip = max(slip, FIRST_BEND_SHARE * belief.start.of('rear_slip')[1])
+            slip = max(slip, FIRST_BEND_SLIP * belief.start.of('rear_slip')[1])
     return Margins(
-        belief.deviation_of_sum('steering_delay', 'steering_time_constant'),
-        belief.deviation_of_sum('speed_delay', 'speed_time_constant'),
+        belief.steering_timing,
+        belief.drive_timing,
         belief.deviation('steering_offset'),
         slip,
         _sure_slack(belief),
@@ -56,7 +59,7 @@ def margins(belief: Belief, learning: Learning, stepping: bool) -> Margins:
 def _frozen(belief: Belief, learning: Learning) -> Margins:
     """Going slowly would never find out more, so only the steering is made gentle."""
     calibration = belief.model.calibration
-    timing = belief.deviation_of_sum('steering_delay', 'steering_time_constant')
+    timing = belief.steering_timing
     # A guess that is wrong stays so, and shows only as steering that the model cannot explain.
     timing += min(MISFIT_TIME * learning.worst_error, LONGEST_GUESS)
     rate = _rate(belief, calibration.steering_lock_time - belief.deviation('steering_lock_time'))

@@ -10,8 +10,9 @@ import numpy as np
 from path_tracker.estimation.noise import Noise
 from path_tracker.messages import Estimates, State
 from path_tracker.numerics import Array
-from path_tracker.parameters import Parameters, Vehicle
-from path_tracker.schema import definitions
+from path_tracker.parameters import Parameters
+from path_tracker.parameters.schema import definitions
+from path_tracker.parameters.vehicle import Vehicle
 from path_tracker.vehicle.model import Calibration, Model
 
 # Kinds of motion, as bit flags. An estimate stays as it is unless the kind that bears on it is going on.

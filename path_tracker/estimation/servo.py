@@ -10,7 +10,7 @@ from path_tracker.estimation.learning import Learning
 from path_tracker.estimation.noise import Noise
 from path_tracker.estimation.stepping import SIZE_ERROR, SPACING, Staircase, StepFinder
 from path_tracker.messages import Estimates
-from path_tracker.parameters import Vehicle
+from path_tracker.parameters.vehicle import Vehicle
 from path_tracker.vehicle.model import Reading
 
 MISFITS = ('bumps', 'steering')  # the noises that grow when steps are left out of the model

@@ -6,7 +6,7 @@ import math
 
 from path_tracker.lateral.law import Law, Situation, View
 from path_tracker.numerics import clamp
-from path_tracker.parameters import Blend as Settings
+from path_tracker.parameters.laws import Blend as Settings
 
 LOOKAHEAD = 4.0  # settling distances
 

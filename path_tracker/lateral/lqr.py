@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import solve_continuous_are
 
 from path_tracker.lateral.law import Law, Schedule, Situation, SolveError
-from path_tracker.parameters import Lqr as Settings
+from path_tracker.parameters.laws import Lqr as Settings
 from path_tracker.vehicle.model import Model
 
 

@@ -27,15 +27,12 @@ def calm_distance(estimator: Estimator, speed: float, period: float) -> float:
         STEERING_SHARE * (calibration.steering_delay + calibration.steering_time_constant),
         PERIODS * period,
     )
-    # Removing an error e over a distance s turns the steering at about e L v / s³.
     sway = SWAY_WEIGHT * estimator.noise['sway'] * math.sqrt(swaying(speed))
-    quiet: float = (
-        math.hypot(estimator.noise['wander'], sway) * wheelbase * speed / NOISE_RATE
-    ) ** (1 / 3)
-    return (
-        max(math.hypot(SHORTEST * wheelbase, speed * time), quiet)
-        / parameters.lateral.responsiveness
-    )
+    wander = math.hypot(estimator.noise['wander'], sway)
+    # Removing an error e over a distance s turns the steering at about e L v / s³.
+    quiet: float = (wander * wheelbase * speed / NOISE_RATE) ** (1 / 3)
+    prompt = math.hypot(SHORTEST * wheelbase, speed * time)
+    return max(prompt, quiet) / parameters.lateral.responsiveness
 
 
 def feasible_distance(

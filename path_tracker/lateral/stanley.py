@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from path_tracker.lateral.law import Law, Situation, View
-from path_tracker.parameters import Stanley as Settings
+from path_tracker.parameters.laws import Stanley as Settings
 
 
 class Stanley(Law):

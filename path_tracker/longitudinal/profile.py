@@ -9,7 +9,8 @@ from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from path_tracker.messages import Report, Track
 from path_tracker.numerics import GRAVITY, Array, clamp
-from path_tracker.parameters import Limits, Parameters
+from path_tracker.parameters import Parameters
+from path_tracker.parameters.driving import Limits
 from path_tracker.path.leg import Leg
 from path_tracker.path.progress import Progress
 

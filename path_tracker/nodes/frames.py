@@ -13,7 +13,7 @@ from transforms3d.quaternions import qmult, quat2mat
 from path_tracker.messages import State
 from path_tracker.nodes.wire import Reading
 from path_tracker.numerics import clamp
-from path_tracker.parameters import Odometry
+from path_tracker.parameters.wiring import Odometry
 
 Pose = Sequence[float]  # x, y, z, then the quaternion's x, y, z, w
 

@@ -11,12 +11,11 @@ from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from path_tracker import schema
 from path_tracker.bundled import CONFIG, find, find_track, names
 from path_tracker.errors import InputError
-from path_tracker.parameters import LATERAL, LONGITUDINAL
+from path_tracker.parameters import LATERAL, LONGITUDINAL, schema
+from path_tracker.parameters.presets import load_parameters, parse
 from path_tracker.path.files import load_path
-from path_tracker.presets import load_parameters, parse
 from path_tracker.simulation.settings import Settings
 
 PLATFORMS = CONFIG / 'platforms'

@@ -18,11 +18,10 @@ from nav_msgs.msg import Path
 from rclpy.node import Node
 from std_msgs.msg import String
 
-from path_tracker import schema
 from path_tracker.messages import Plan, Status, Track
 from path_tracker.nodes import topics
 from path_tracker.nodes.parameter_server import ParameterServer
-from path_tracker.parameters import LATERAL, LONGITUDINAL, Parameters, owner
+from path_tracker.parameters import LATERAL, LONGITUDINAL, Parameters, owner, schema
 from path_tracker.path.leg import Leg
 
 Letter = dict[str, Any]

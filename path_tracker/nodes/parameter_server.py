@@ -9,9 +9,9 @@ from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParam
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from path_tracker import schema
 from path_tracker.errors import InputError
-from path_tracker.presets import BUILT_IN
+from path_tracker.parameters import schema
+from path_tracker.parameters.presets import BUILT_IN
 from path_tracker.simulation.settings import Settings
 
 Root = TypeVar('Root')

@@ -10,8 +10,8 @@ from path_tracker.errors import InputError
 from path_tracker.nodes import topics, wire
 from path_tracker.nodes.base import Program, stamp
 from path_tracker.nodes.parameter_server import ParameterServer
+from path_tracker.parameters.schema import option
 from path_tracker.path.files import GEOGRAPHIC, load_path
-from path_tracker.schema import option
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from path_tracker.nodes import topics, wire
 from path_tracker.nodes.base import Program
 from path_tracker.nodes.frames import Frames
 from path_tracker.nodes.parameter_server import ParameterServer
-from path_tracker.parameters import Odometry
+from path_tracker.parameters.schema import number, option
+from path_tracker.parameters.wiring import Odometry
 from path_tracker.path.recording import Recording
-from path_tracker.schema import number, option
 
 
 @dataclass(frozen=True)

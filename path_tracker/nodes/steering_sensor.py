@@ -9,7 +9,7 @@ from std_msgs.msg import Float64
 
 from path_tracker.nodes import topics
 from path_tracker.nodes.base import Program
-from path_tracker.parameters import SteeringSensor as Settings
+from path_tracker.parameters.wiring import SteeringSensor as Settings
 
 TYPES = {'joint_state': JointState, 'float64': Float64}
 OLDEST = 0.1  # s; an older angle no longer belongs to the odometry that comes next

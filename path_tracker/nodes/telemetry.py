@@ -16,7 +16,7 @@ from path_tracker.messages import Command, Plan
 from path_tracker.nodes import topics, wire
 from path_tracker.nodes.base import stamp
 from path_tracker.nodes.controller import describe
-from path_tracker.presets import learned_yaml
+from path_tracker.parameters.presets import learned_yaml
 
 PLAIN = ('lateral_error', 'heading_error', 'speed', 'speed_limit', 'distance_to_goal')
 SLOW, SHAPES = 0.5, 0.1  # s between messages

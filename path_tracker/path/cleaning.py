@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from path_tracker.numerics import Array, runs
-from path_tracker.parameters import Vehicle
+from path_tracker.parameters.vehicle import Vehicle
 from path_tracker.path.polyline import (
     BLOCK,
     MEDIAN_OF_NOISE,

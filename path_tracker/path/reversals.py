@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from path_tracker.numerics import Array, Mask, runs
-from path_tracker.parameters import Vehicle
+from path_tracker.parameters.vehicle import Vehicle
 from path_tracker.path.polyline import Points, along, stations, turns, typical
 from path_tracker.path.vertices import Vertices
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from path_tracker.errors import InputError
 from path_tracker.numerics import Array, runs
-from path_tracker.parameters import Parameters, Vehicle
+from path_tracker.parameters import Parameters
+from path_tracker.parameters.vehicle import Vehicle
 from path_tracker.path import loops
 from path_tracker.path.cleaning import clean
 from path_tracker.path.corners import round_corners

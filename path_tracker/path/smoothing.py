@@ -8,7 +8,7 @@ from scipy.linalg import solveh_banded
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from path_tracker.numerics import Array
-from path_tracker.parameters import Vehicle
+from path_tracker.parameters.vehicle import Vehicle
 from path_tracker.path.polyline import MEDIAN_OF_NOISE, Points, jaggedness, stations, typical
 
 STEERING_NOISE = 0.003  # rad RMS that the path's roughness may leave in the steering

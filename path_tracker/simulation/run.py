@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from path_tracker import schema
 from path_tracker.errors import InputError
 from path_tracker.messages import Command, Estimates, State, Status
 from path_tracker.numerics import Array
+from path_tracker.parameters import schema
 from path_tracker.path.route import Route
 from path_tracker.path.waypoints import Path
 from path_tracker.simulation.plant import Plant

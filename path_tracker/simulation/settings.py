@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from path_tracker import schema
-from path_tracker.parameters import Parameters
-from path_tracker.schema import AUTO, number, option
+from path_tracker.parameters import Parameters, schema
+from path_tracker.parameters.schema import AUTO, number, option
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from path_tracker.numerics import FLOATS, GRAVITY, Array, Maths, clamp
-from path_tracker.parameters import Vehicle
+from path_tracker.parameters.vehicle import Vehicle
 
 Value = Any  # a float, or an array of them
 

@@ -14,9 +14,9 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, String
 from tf2_msgs.msg import TFMessage
 
-from path_tracker import Command, Path, Status, load_parameters, load_path, schema
+from path_tracker import Command, Path, Status, load_parameters, load_path
 from path_tracker.nodes import drive, topics
-from path_tracker.parameters import LATERAL, LONGITUDINAL, Parameters
+from path_tracker.parameters import LATERAL, LONGITUDINAL, Parameters, schema
 from path_tracker.simulation.shapes import arcs
 from test.ros.support import RING, VEHICLE, cruise, off_ring, until_cruising
 from test.support import straight, tracker_for
