@@ -55,7 +55,7 @@ def test_a_well_excited_run_learns_the_vehicle(path, vehicle):
     assert_calibrated(simulation)
 
 
-@pytest.mark.parametrize('seed', [*range(12), 1266])  # the last has a widened prior undone
+@pytest.mark.parametrize('seed', [*range(12), 1266, 2012])  # the last two are distrusted early
 def test_a_share_of_the_random_fleet(seed):
     result = fleet.drive(seed)
     assert not result.reason

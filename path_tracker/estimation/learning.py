@@ -61,6 +61,7 @@ class Learning:
         self.fastest = self._fastest_lately = 0.0  # steering rates
         self.turned = self._turn = 0.0  # rad of cornering: the furthest so far, and now
         self.was_fast = False
+        self._experience = 0.0  # s for which learning has been active
         self._mean_servo = self._mean_steering = self._mean_speed = self._mean_curvature = 0.0
 
     def keep(self) -> None:
@@ -97,6 +98,9 @@ class Learning:
         error, lateral = abs(self.steering_error), motion.speed**2 * abs(motion.curvature)
         self.worst_error = max(error, self.worst_error * (1 - dt / WORST_MEMORY))
         allowed = FOREIGN_ANGLE + FOREIGN_CORNERING * lateral + belief.deviation('steering_offset')
+        # A wrong timing leaves its error times the steering rate unexplained.
+        rate = abs(motion.servo - self._mean_servo) / SMOOTHING
+        allowed += PLAUSIBLE * belief.steering_timing * rate
         implausible = (
             belief.model.calibration.steering_time_constant > FOREIGN_LAG
             or math.hypot(motion.slope_x, motion.slope_y) > FOREIGN_SLIDE
@@ -130,7 +134,9 @@ class Learning:
         self, parameters: Parameters, steering: float, timed: bool, time: float, dt: float
     ) -> int:
         """Return the kinds of motion that are going on, and that may teach."""
-        allowed = self.steering.teachers(time) | self.drive.teachers(time)
+        self._experience += dt * self.active
+        allowed = self.steering.teachers(time, self._experience)
+        allowed |= self.drive.teachers(time, self._experience)
         motion = self._belief.motion
         share, speed = dt / (RECENT + dt), abs(motion.speed)
         self._mean_steering += share * (steering - self._mean_steering)

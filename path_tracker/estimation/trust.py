@@ -8,9 +8,12 @@ import numpy as np
 
 from path_tracker.estimation.belief import STATE, Belief
 from path_tracker.estimation.priors import PRIORS
-from path_tracker.numerics import Array
+from path_tracker.numerics import Array, clamp
 
 UNDO = 3.0  # s; uncommanded motion undoes between this and twice this of learning
+# Early on it undoes only this share of all that it has driven, or at least so many seconds. The
+# priors alone may fit so badly that the actuator would never be trusted again.
+UNDO_SHARE, SHORTEST_UNDO = 0.25, 1.5
 PROBATION = 1.0  # s for which an actuator has to obey before it is trusted again
 
 
@@ -59,13 +62,13 @@ class Trust:
             self._belief.take_at_word(self._names, True)  # so that all else shows as unexplained
         self.obeys, self._doubted_at = False, time
 
-    def teachers(self, time: float) -> int:
-        """Return the kinds of motion that may teach now."""
+    def teachers(self, time: float, experience: float) -> int:
+        """Return the kinds of motion that may teach now, after `experience` seconds of learning."""
         if time < self._doubted_at + PROBATION:
             return 0
         if not self.obeys:
             self.obeys = True
             self._belief.take_at_word(self._names, False)
-        if time > self._saved_at + UNDO:
+        if time > self._saved_at + clamp(UNDO_SHARE * experience, SHORTEST_UNDO, UNDO):
             self._saved, self._saved_at = [self._saved[1], self._snapshot()], time
         return self._teachers
