@@ -25,8 +25,8 @@ LOSS = 0.03  # of the odometry, and of the letters between the nodes
 LOSSY_LINK = f"""
 import random
 from path_tracker.nodes.link import Link
-receive, dice = Link._receive, random.Random(0)
-Link._receive = lambda self, message: dice.random() < {LOSS} or receive(self, message)
+send, dice = Link.send, random.Random(0)
+Link.send = lambda self, *letters: dice.random() < {LOSS} or send(self, *letters)
 """
 
 

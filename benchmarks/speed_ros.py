@@ -93,8 +93,8 @@ def ros() -> Iterator[Row]:
 
     def take_in() -> None:
         tracker = trackers.pop()
-        tracker.longitudinal.set_route(
-            prepare(data, tracker.longitudinal, tracker.parameters).route
+        tracker.navigator.set_route(
+            prepare(data, None, tracker.navigator, tracker.parameters).route
         )
         tracker.step(State(0.0, 0.0, 0.0, 0.0))
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from path_tracker.errors import InputError
+    from path_tracker.faults import Fault
     from path_tracker.messages import Command, State, Status
     from path_tracker.observer import Observer
     from path_tracker.parameters.presets import load_parameters
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     'Command',
+    'Fault',
     'InputError',
     'Observer',
     'Path',
@@ -29,6 +31,7 @@ _MODULES = {
     'Command': 'messages',
     'State': 'messages',
     'Status': 'messages',
+    'Fault': 'faults',
     'InputError': 'errors',
     'Observer': 'observer',
     'Path': 'path.waypoints',

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from path_tracker.numerics import Array
-    from path_tracker.path.leg import Leg
+from path_tracker.faults import Fault, Stop
+from path_tracker.numerics import Array
+from path_tracker.path.leg import Leg
 
 
 class Status(str, Enum):
@@ -23,11 +23,9 @@ class Status(str, Enum):
 
 Estimates = dict[str, tuple[float, float]]  # value and standard deviation, by parameter name
 
-NO_ODOMETRY = 'waiting for odometry'
 
-
-def stopped_for(fault: str) -> Status:
-    return Status.WAITING if fault.startswith('waiting') else Status.STOPPED
+def status_of(stop: Stop) -> Status:
+    return Status.STOPPED if stop.fault else Status.WAITING
 
 
 @dataclass(slots=True)
@@ -64,13 +62,14 @@ class Command(NamedTuple):
     pedals: PedalCommand | None = None  # with output.type = pedals
     notes: tuple[str, ...] = ()  # warnings, each given once
     idle: bool = False  # it has said stop for a second, so there is no need to send this
+    fault: Fault | None = None  # the code of the reason, while the status is `stopped`
 
 
 class Report(NamedTuple):
     """From the lateral controller to the longitudinal one: what the vehicle is doing."""
 
     time: float
-    fault: str = ''  # why the vehicle must not move
+    stop: Stop | None = None  # why the vehicle must not move
     located: bool = False  # there has been a pose
     x: float = 0.0
     y: float = 0.0
@@ -93,6 +92,8 @@ class Report(NamedTuple):
     oriented: bool = True  # otherwise the heading is noise, until the vehicle has moved
     drive_deviation: float = 0.0  # of the drive's dead time plus lag
     offset_deviation: float = 0.0  # of the steering's offset
+    freewheeling: bool = False  # it is told to stop, but rolls on without slowing
+    may_shift: bool = True  # it is slow enough to be driven against its motion
 
 
 class Track(NamedTuple):
@@ -106,9 +107,9 @@ class Track(NamedTuple):
 class Plan(NamedTuple):
     """From the longitudinal controller to the lateral one: where to go, and how fast."""
 
-    time: float
+    time: float  # of the report that it answers
     status: Status
-    reason: str = ''
+    stop: Stop | None = None
     speed: float = 0.0
     acceleration: float = 0.0
     track: Track | None = None
@@ -116,3 +117,4 @@ class Plan(NamedTuple):
     departure: int = -1  # while not negative, it waits at rest for the wheels to be set
     speed_limit: float = 0.0  # the lowest limit now in force
     remaining: float = 0.0  # distance to the goal
+    enables: int = 0  # how often it has been enabled

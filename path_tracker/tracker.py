@@ -7,11 +7,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from path_tracker.errors import InputError
-from path_tracker.lateral.controller import LateralController
-from path_tracker.longitudinal.controller import LongitudinalController
-from path_tracker.messages import Command, Estimates, State
+from path_tracker.faults import NO_ODOMETRY
+from path_tracker.messages import Command, Estimates, Plan, Report, State
 from path_tracker.parameters import Parameters, schema
 from path_tracker.path.waypoints import Path
+from path_tracker.supervision.navigator import Navigator
+from path_tracker.supervision.pilot import Pilot
 
 
 class Tracker:
@@ -23,52 +24,70 @@ class Tracker:
 
     def __init__(self, parameters: Mapping[str, Any]) -> None:
         self.parameters = schema.build(Parameters, parameters)
-        self.lateral = LateralController(self.parameters)
-        self.longitudinal = LongitudinalController(self.parameters)
+        self.pilot, self.navigator = Pilot(self.parameters), Navigator(self.parameters)
+        self._report = Report(-math.inf, NO_ODOMETRY)
+        self._plan: Plan | None = None  # None once an order has outdated it
+        self._stamped = math.nan, math.nan, math.nan  # the last reading's time and position
 
     def set_parameters(self, changes: Mapping[str, Any]) -> None:
         """Change parameters from the next step on. If one is refused, none changes."""
         parameters = schema.updated(self.parameters, changes)
-        route = self.longitudinal.mission.route
+        route = self.navigator.mission.route
         if route and route.shape != parameters.shape:
-            self.longitudinal.set_route(self.longitudinal.prepare(route.path, parameters))
-        self.parameters = self.longitudinal.parameters = parameters
-        self.lateral.configure(parameters)
+            self.navigator.set_route(self.navigator.prepare(route.path, parameters))
+        self.parameters = self.navigator.parameters = parameters
+        self.pilot.configure(parameters)
+        self._plan = None
 
     def set_path(self, path: Path) -> None:
         """Follow this path from now on. An empty one stops the vehicle, and so does a refused one."""
+        self._plan = None
         try:
-            self.longitudinal.set_route(self.longitudinal.prepare(path, self.parameters))
+            self.navigator.set_route(self.navigator.prepare(path, self.parameters))
         except InputError as error:
-            self.longitudinal.mission.refuse(str(error))
+            self.navigator.mission.refuse(str(error))
             raise
 
     def set_speed_limit(self, limit: float) -> None:
         """Add a limit that outlasts paths and parameter changes. 0 stops; infinity clears it."""
-        self.longitudinal.set_speed_limit(limit)
+        self.navigator.mission.set_speed_limit(limit)
+        self._plan = None
 
     def enable(self, enabled: bool = True) -> None:
-        """Pause or resume. Enabling also clears a stop for leaving the path or making no progress."""
-        self.longitudinal.mission.enable(enabled)
+        """Pause or resume. Enabling also clears a fault that waits for someone to act."""
+        self.navigator.enable(enabled)
+        self._plan = None
 
     def step(self, state: State | None, now: float | None = None) -> Command:
-        """Return the command to send now. `state` is None when no odometry has arrived."""
-        if (
-            now is None and state is not None
-        ):  # a reading with no valid time is a fault, not an error
-            now = next(
-                each for each in (state.time, self.lateral.clock.now, 0.0) if math.isfinite(each)
-            )
+        """Return the command to send now. `state` is None when no odometry has arrived.
+
+        As in the nodes, the command carries out the plan from the step before, and a new plan follows.
+        """
+        pilot, navigator = self.pilot, self.navigator
+        if now is None and state is not None:
+            now = self._time_of(state)
         if now is None or not math.isfinite(now):
             raise InputError('a step needs the time: give a state, or a finite `now`')
-        self.lateral.observe(state, now)
-        command = self.lateral.command(self.longitudinal.step(self.lateral.report()))
-        if self.longitudinal.notes:
-            command = command._replace(notes=(*self.longitudinal.notes, *command.notes))
-            self.longitudinal.notes.clear()
+        pilot.observe(state, now)
+        if not self._report.located and state:  # the first pose stands in for a step before it
+            self._report, self._plan = pilot.report()._replace(time=now - pilot.clock.period), None
+        command = pilot.command(self._plan or navigator.step(self._report))
+        self._report = pilot.report(pilot.clock.period)
+        self._plan = navigator.step(self._report)
+        if navigator.notes:
+            command = command._replace(notes=(*navigator.notes, *command.notes))
+            navigator.notes.clear()
         return command
+
+    def _time_of(self, state: State) -> float:
+        """A stamp that is NaN, or stuck under a moving pose, must not stop the clock: nothing could brake."""
+        clock, before = self.pilot.clock, self._stamped
+        self._stamped = state.time, state.x, state.y
+        if math.isfinite(state.time) and (state.time != before[0] or self._stamped == before):
+            return state.time
+        return clock.now + clock.period if clock.now > -math.inf else 0.0
 
     @property
     def estimates(self) -> Estimates:
         """The value and standard deviation of each learned parameter, by the name that starts it."""
-        return self.lateral.estimator.estimates()
+        return self.pilot.estimator.estimates()

@@ -46,7 +46,7 @@ def tracker_for(values):
 def route_for(path, values=ROVER):
     tracker = tracker_for(values)
     tracker.set_path(path if isinstance(path, Path) else Path(path))
-    return tracker.longitudinal.mission.route
+    return tracker.navigator.mission.route
 
 
 def started(path, values=ROVER, seconds=3.0):

@@ -69,7 +69,7 @@ def test_rough_input_is_no_crawl(rover, kind):
 def test_parallel_parking_sets_the_wheels_before_each_leg(law):
     path = arcs([(8, 0), (-4, -1 / 6), (-4, 1 / 6), (1.5, 0)], 0.25)
     run = Simulation(Path(path.xy), SEDAN | {'lateral.controller': law}).run()
-    reversing = np.flatnonzero(run.log.speed_command < 0)[0]
+    reversing = np.flatnonzero(run.log.speed < -0.001)[0]
     assert run.log.servo[reversing] == pytest.approx(-math.atan(2.7 / 6), abs=0.08)
     assert (
         np.abs(run.log.servo[: np.flatnonzero(run.log.speed_command[:reversing] > 0)[-1]]).max()

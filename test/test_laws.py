@@ -115,7 +115,7 @@ def test_lqr_gains_match_rajamanis_error_model():
         to_rear_axle @ rates @ np.linalg.inv(to_rear_axle), inputs, np.diag([1, 0.3, 2, 0.1]), [[5]]
     )
     assert lqr.gains(
-        tracker.lateral.estimator.model, v, 1.0, tracker.parameters.lqr
+        tracker.pilot.estimator.model, v, 1.0, tracker.parameters.lqr
     ) == pytest.approx((inputs.T @ cost)[0] / 5)
 
 

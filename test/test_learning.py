@@ -94,7 +94,7 @@ def test_estimates_stay_put_through_an_hour(moving):
 
 def test_steering_that_has_just_turned_is_not_taken_to_be_stuck():
     simulation = started(SLALOM, SLOW, 12)
-    belief = simulation.tracker.lateral.estimator.belief
+    belief = simulation.tracker.pilot.estimator.belief
     belief.shift(steering_lock_time=0.5)
     simulation.step()
     belief.shift(steering_lock_time=60)

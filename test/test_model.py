@@ -22,7 +22,7 @@ PHYSICS = {
 
 
 def model(**changes):
-    plain = tracker_for(SEDAN | PHYSICS).lateral.estimator.model
+    plain = tracker_for(SEDAN | PHYSICS).pilot.estimator.model
     return plain._replace(calibration=plain.calibration._replace(**changes))
 
 

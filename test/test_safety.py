@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from path_tracker import State, Status, load_path
+from path_tracker import Fault, Path, State, Status, load_path
 from path_tracker.simulation.run import Simulation
 from test.support import (
     BENDS,
@@ -72,14 +72,17 @@ def test_a_brief_fault_resumes_from_the_measured_speed():
     assert simulation.plant.speed > 21
 
 
-@pytest.mark.parametrize('remedy', ['enable', 'new path'])
+@pytest.mark.parametrize('remedy', ['enable', 'a path under it'])
 def test_leaving_the_path_lasts_until_someone_acts(remedy):
     simulation = started(straight(30))
     simulation.plant.y += 0.8
-    assert 'off the path' in advance(simulation, 0.2)[-1].reason
-    simulation.tracker.set_path(straight(30))
-    assert advance(simulation, 4)[-1][1:4] == (0, 0, Status.STOPPED)
-    simulation.tracker.enable() if remedy == 'enable' else simulation.tracker.set_path(straight(25))
+    assert advance(simulation, 0.24)[-1].fault is Fault.POSE_JUMPED
+    for path in (straight(30), straight(25), Path([]), straight(30)):
+        simulation.tracker.set_path(path)
+        command = advance(simulation, 3)[-1]
+        assert (command.speed, command.status, command.fault) == (0, 'stopped', Fault.OFF_PATH)
+    under_it = Path(straight(30).xy + (0, 0.8))
+    simulation.tracker.enable() if remedy == 'enable' else simulation.tracker.set_path(under_it)
     assert simulation.run().finished
 
 

@@ -119,7 +119,7 @@ def test_the_size_of_the_poses_errors_is_learned():
         SLALOM, plant_with(ROVER, position_wander=0.04, yaw_wander=0.03, rate=50)
     )
     advance(simulation, 10)
-    noise, seen = simulation.tracker.lateral.estimator.noise, []
+    noise, seen = simulation.tracker.pilot.estimator.noise, []
     for _ in range(20):
         advance(simulation, 1)
         seen.append([noise['wander'], noise['yaw wander']])
@@ -146,7 +146,7 @@ def test_one_antenna_starts_pauses_and_reverses(seed):
 
 def test_a_side_slope_stays_downhill_through_the_turns():
     simulation = Simulation(ROWS, plant_with(FARM, slide=0.06))
-    run, motion = simulation.run(), simulation.tracker.lateral.estimator.motion
+    run, motion = simulation.run(), simulation.tracker.pilot.estimator.motion
     assert (motion.slope_x, motion.slope_y) == pytest.approx((0, 0.06), abs=0.01)
     assert np.abs(run.log.error[run.log.distance > 45]).max() < 0.04
 
@@ -302,7 +302,7 @@ def test_a_vehicle_that_is_moved_slowly_is_not_taken_for_a_wandering_pose():
     simulation = started(straight(50), ROVER | {'path.max_error': 10}, 1)
     simulation.tracker.enable(False)
     advance(simulation, 3)
-    plant, estimator = simulation.plant, simulation.tracker.lateral.estimator
+    plant, estimator = simulation.plant, simulation.tracker.pilot.estimator
     for _ in range(100):
         plant.y, plant.yaw = plant.y + 0.02, plant.yaw + 0.01
         simulation.step()

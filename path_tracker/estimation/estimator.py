@@ -10,6 +10,7 @@ import numpy as np
 from path_tracker.estimation import disturbances, priors
 from path_tracker.estimation.belief import LONGEST_STEP, MOVING, Belief
 from path_tracker.estimation.history import History
+from path_tracker.estimation.jumps import Jumps
 from path_tracker.estimation.learning import Learning
 from path_tracker.estimation.margins import margins
 from path_tracker.estimation.measurements import POSE_ERROR, Measurements
@@ -17,6 +18,7 @@ from path_tracker.estimation.noise import Step
 from path_tracker.estimation.outliers import Outliers, limit_wander, suspects
 from path_tracker.estimation.servo import Servo
 from path_tracker.estimation.tails import Tails
+from path_tracker.faults import Fault, Stop
 from path_tracker.messages import Estimates, State
 from path_tracker.numerics import Array, clamp
 from path_tracker.parameters import Parameters
@@ -27,6 +29,8 @@ LONGEST_GAP = 2.0  # s; after that the motion starts afresh
 FASTEST = 150.0  # m/s
 ROLLING = 0.3  # m/s; a vehicle that is first seen going faster was told things that we do not know
 DRIVING = 0.2  # m/s; a pose that stands still at this speed is frozen
+STILL = 0.05  # m/s; slower than this, a vehicle that is told to stop has stopped
+STOPPING_LAGS = 5.0  # of the drive, after which it has stopped whatever its speed seems to be
 BLOCK, FEWEST_STEPS = 0.5, 16  # s, and steps, from which the noises are learned at a time
 HASTY_STEPS = 6  # serve when there are outliers, which may mean that a noise is far too low
 # The most unexplained steering that is made up for, in rad. More would fight an override.
@@ -37,13 +41,17 @@ SHORTEST_BASELINE = 0.1  # m driven, besides the pose's error, before a course c
 
 
 class Estimator:
-    def __init__(self, parameters: Parameters) -> None:
+    """A `wary` one steers the vehicle, so it disbelieves a large jump until it has stopped."""
+
+    def __init__(self, parameters: Parameters, wary: bool = False) -> None:
+        self._wary, self.jumps = wary, Jumps()
+        self.finding: Stop | None = None  # a fault for the caller to take
         self.parameters, self.belief = parameters, Belief(parameters)
         self.noise, self.learning = disturbances.noise(self.model), Learning(self.belief)
         self.measurements, self._outliers = Measurements(), Outliers()
         self._tails = Tails(self.belief)
         self.servo, self.drive = Servo(parameters.vehicle), History()  # hold the commands sent
-        self.time = -math.inf  # of the motion
+        self.time = self._read_at = -math.inf  # of the motion, and of the last reading
         self.notes: list[str] = []
         self._learned_at = 0.0
         self._find_margins()
@@ -65,6 +73,12 @@ class Estimator:
     def is_driving(self) -> bool:
         """Whether the vehicle moves, and has been told to."""
         return bool(min(abs(self.motion.speed), abs(self.drive.latest)) > DRIVING)
+
+    def is_under_way(self, time: float) -> bool:
+        """Whether it is being driven, or has yet to come to rest."""
+        calibration, since = self.model.calibration, time - self.learning.driven_at
+        stopping = calibration.speed_delay + STOPPING_LAGS * calibration.speed_time_constant
+        return bool(self.drive.latest or (since < stopping and abs(self.motion.speed) > STILL))
 
     @property
     def pose_error(self) -> float:
@@ -108,7 +122,7 @@ class Estimator:
     def restart_clock(self) -> None:
         self.hold(self.servo.sent.latest, self.drive.latest)
         self.learning.restart_clock()
-        self.time = -math.inf
+        self.time = self._read_at = -math.inf
 
     def hold(self, steering: float, speed: float) -> None:
         """Forget the commands that were sent, as if they had always been these."""
@@ -122,7 +136,14 @@ class Estimator:
             x, y = state.x + offset * math.cos(state.yaw), state.y + offset * math.sin(state.yaw)
             state = replace(state, x=x, y=y)
         dt, heading = state.time - self.time, self.measurements.heading
-        if not 0 < dt < LONGEST_GAP:
+        if dt <= 0:  # dead reckoning has passed it
+            return
+        at_rest = not self.is_under_way(state.time)
+        if self.jumps.heading.jump and at_rest:
+            self.finding = Fault.HEADING_UNPROVEN.stop(self.jumps.heading.jump)
+        if dt > LONGEST_GAP or (
+            at_rest and (self.jumps or state.time > self._read_at + LONGEST_GAP)
+        ):
             self._restart(state)
             heading.known = not heading.is_course or abs(self.motion.speed) > ROLLING
             return
@@ -142,7 +163,17 @@ class Estimator:
                 self.learning.steering.undo()
                 self.learning.drive.undo()
                 self._restart(state)
+        self._read_at = state.time
         self._find_margins()
+
+    def coast(self, time: float) -> None:
+        """Move on by dead reckoning to a time before which no reading can come any more."""
+        dt = time - self.time
+        if LONGEST_STEP < dt < LONGEST_GAP and self.is_under_way(self.time):
+            exposures = disturbances.exposures(self.model, self.motion, dt, True, True)
+            variances = self.noise.variances(exposures)[:MOVING]
+            self.belief.predict(self.time, dt, self.servo.levels, self.drive, variances)
+            self.time, self.noise.steps = time, []
 
     def _seek_heading(self, state: State, dt: float) -> None:
         """With no heading there is nothing to filter. Hold the position until the course shows one."""
@@ -163,9 +194,9 @@ class Estimator:
                 self.model, state, speed, self.servo.levels.latest, noise, yaw_error
             )
         )
-        self.time = self._learned_at = state.time
+        self.time = self._read_at = self._learned_at = state.time
         self.measurements.restart(state)
-        self._outliers, noise.steps = Outliers(), []
+        self._outliers, self.jumps, noise.steps = Outliers(), Jumps(), []
         self.learning.steering_error = 0.0
         if abs(speed) > ROLLING and not yaw_error:
             self.learning.steering.doubt(state.time)
@@ -174,7 +205,7 @@ class Estimator:
     def _step(self, state: State, dt: float) -> None:
         """Predict to the reading's time, correct by it, and learn."""
         belief, learning, measurements = self.belief, self.learning, self.measurements
-        drive = self.drive if learning.drive.obeys else None
+        drive = self.drive if learning.drive.obeys or self.jumps else None
         exposures = disturbances.exposures(
             self.model, self.motion, dt, learning.steering.obeys, learning.drive.obeys
         )
@@ -189,6 +220,9 @@ class Estimator:
         reading = measurements.read(state, foreseen, heading)
         correction = self._correct(reading, heading, variances[MOVING:], dt)
 
+        if self.jumps:  # half a pose says nothing about the sensors or the vehicle
+            self.noise.steps = []
+            return
         self._learn_noises(Step(exposures, transition[:, :MOVING], *correction))
         learning.judge(foreseen, self.drive, state.time, dt)
         self._check_sensors(state)
@@ -200,7 +234,11 @@ class Estimator:
         """Return H and K over the moving states, 1 / S, and the innovation."""
         belief, learning, time = self.belief, self.learning, self.time
         expected = belief.expect(heading)
-        innovation, noise, jumps = self._outliers.screen(reading, expected, white, time, dt)
+        if self._wary and self.is_under_way(time):
+            speed = self.motion.speed
+            reading = self.jumps.screen(reading, expected, white, self.parameters, speed, time)
+        gap = time - self._read_at
+        innovation, noise, jumps = self._outliers.screen(reading, expected, white, time, gap)
         for jump in jumps:
             wheelbase = self.parameters.vehicle.wheelbase
             belief.widen(suspects(jump, self.motion.speed, wheelbase, self.noise['wander']))
@@ -210,7 +248,7 @@ class Estimator:
         excitation = learning.excitation(
             self.parameters, self.servo.sent.latest, self.measurements.timed, time, dt
         )
-        free = learning.free_states(0 if jumps else excitation, dt)
+        free = learning.free_states(0 if jumps or self.jumps else excitation, dt)
         gain, inverse = belief.update(expected, innovation, noise, free)
         limit_wander(belief, self.noise)
         if learning.active and learning.steering.obeys:
@@ -226,6 +264,7 @@ class Estimator:
             self.notes += self.learning.review.run()
 
     def _expect_course(self, whether: bool) -> None:
+        self.jumps = Jumps()
         self.noise.fix('course', disturbances.COURSE_NOISE * whether)
         self.noise.restart('heading', 'yaw wander')
         self.noise.steps = []

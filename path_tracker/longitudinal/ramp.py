@@ -57,7 +57,7 @@ class Ramp:
             1.25 * abs(report.speed_ahead)
             + dead_band
             + limits.max_acceleration
-            * (dt + 0.1 + report.speed_lag - min(self._lead, report.sure_speed_lag))
+            * (0.1 + report.speed_lag - min(self._lead, report.sure_speed_lag))
         )
         self.speed = clamp(self.speed + acceleration * dt, 0.0, furthest)
         self.acceleration = acceleration

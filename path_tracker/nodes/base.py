@@ -18,6 +18,9 @@ class Program(Node):  # type: ignore[misc]
         """
         return 0.1
 
+    def close(self) -> None:
+        self.closing = True
+
     def finished(self) -> bool:
         return self.closing
 

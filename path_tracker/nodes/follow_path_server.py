@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from nav2_msgs.action import FollowPath
@@ -16,21 +16,29 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from std_msgs.msg import Float64
 
+from path_tracker.faults import Fault
 from path_tracker.messages import Status
 from path_tracker.nodes import topics
 from path_tracker.nodes.base import Program, stamp
 
 PATIENCE = 1.0  # s for which a stop may last before the goal is given up
 ANSWER = 3.0  # s in which the tracker has to take the path
-# Jazzy's error codes, by words of the reason for the stop.
+# Jazzy's error codes. Any other fault is UNKNOWN.
 ERRORS = {
-    'transform': 'TF_ERROR',
-    'progress': 'FAILED_TO_MAKE_PROGRESS',
-    'answer': 'CONTROLLER_TIMED_OUT',
-    'off the path': 'NO_VALID_CONTROL',
-    'goal': 'NO_VALID_CONTROL',
-    'path': 'INVALID_PATH',
+    'TF_ERROR': (Fault.NO_TRANSFORM, Fault.TRANSFORM_STALE),
+    'FAILED_TO_MAKE_PROGRESS': (Fault.BLOCKED, Fault.CIRCLING),
+    'CONTROLLER_TIMED_OUT': (Fault.LATERAL_LOST, Fault.LONGITUDINAL_LOST),
+    'NO_VALID_CONTROL': (Fault.OFF_PATH, Fault.GOAL_MISSED, Fault.SKIPPED),
+    'INVALID_PATH': (Fault.PATH_REFUSED, Fault.PATH_TOO_FAR, Fault.FACING_AWAY, Fault.SINGLE_POINT),
 }
+
+
+class Failure(NamedTuple):
+    reason: str
+    code: str = 'UNKNOWN'
+
+
+NO_ANSWER = Failure('the tracker does not answer', 'CONTROLLER_TIMED_OUT')
 
 
 @dataclass
@@ -38,8 +46,8 @@ class Goal:
     handle: Any
     stamp: str  # of its path, which the status repeats
     give_up_at: float
-    reason: str = 'the tracker does not answer'
-    ended: Future = field(default_factory=Future)  # with the reason for failure, or nothing
+    failure: Failure = NO_ANSWER
+    ended: Future = field(default_factory=Future)  # with a Failure, or None
 
 
 class FollowPathServer(Program):
@@ -76,33 +84,32 @@ class FollowPathServer(Program):
         self._stamped = max(self.seconds(), self._stamped + 1e-6)
         path.header.stamp.sec, path.header.stamp.nanosec = stamp(self._stamped)
         if self._goal:  # the vehicle goes straight on along the new path
-            self._goal.ended.set_result('a new goal took its place')
+            self._goal.ended.set_result(Failure('a new goal took its place', 'NONE'))
         self._goal = goal = Goal(
             handle, '{}.{:09}'.format(*stamp(self._stamped)), time.monotonic() + ANSWER
         )
         self._paths.publish(path)
         if not path.poses:
-            self._end('the path is empty')
-        reason, result = await goal.ended, FollowPath.Result()
+            self._end(Failure('the path is empty', 'INVALID_PATH'))
+        failure, result = await goal.ended, FollowPath.Result()
         if handle.is_cancel_requested:
             handle.canceled()
-        elif not reason:
+        elif not failure:
             handle.succeed()
         else:
-            code = next((name for word, name in ERRORS.items() if word in reason), 'UNKNOWN')
-            if hasattr(result, 'error_code') and 'new goal' not in reason:
-                result.error_code = getattr(result, code, result.UNKNOWN)
+            if hasattr(result, 'error_code'):
+                result.error_code = getattr(result, failure.code, result.UNKNOWN)
             if hasattr(result, 'error_msg'):
-                result.error_msg = reason
+                result.error_msg = failure.reason
             handle.abort()
         return result
 
-    def _end(self, reason: str) -> None:
+    def _end(self, failure: Failure | None) -> None:
         """An empty path stops the vehicle, and lets the same path be driven again later."""
         if self._goal:
             self._paths.publish(Path())
             goal, self._goal = self._goal, None
-            goal.ended.set_result(reason)
+            goal.ended.set_result(failure)
 
     def _on_status(self, message: DiagnosticStatus) -> None:
         values, goal = {each.key: each.value for each in message.values}, self._goal
@@ -113,9 +120,13 @@ class FollowPathServer(Program):
         if goal is None or values['path_stamp'] != goal.stamp:
             return
         if message.message == Status.ARRIVED.value:
-            self._end('')
+            self._end(None)
         elif message.message == Status.STOPPED.value:
-            goal.give_up_at, goal.reason = time.monotonic() + PATIENCE, values['reason']
+            code = next((name for name in ERRORS if values['fault'] in ERRORS[name]), 'UNKNOWN')
+            goal.give_up_at, goal.failure = (
+                time.monotonic() + PATIENCE,
+                Failure(values['reason'], code),
+            )
         else:
             goal.give_up_at = math.inf
 
@@ -128,11 +139,11 @@ class FollowPathServer(Program):
         if goal := self._goal:
             wall = time.monotonic()
             if goal.handle.is_cancel_requested or self.closing:
-                self._end('the server is shutting down')
+                self._end(Failure('the server is shutting down'))
             elif wall > goal.give_up_at:
-                self._end(goal.reason)
+                self._end(goal.failure)
             elif not self.count_publishers('status') and goal.give_up_at == math.inf:
-                self._end('the tracker does not answer')
+                self._end(NO_ANSWER)
             elif wall > self._fed_at + 0.1:
                 self._fed_at = wall
                 goal.handle.publish_feedback(self._feedback)

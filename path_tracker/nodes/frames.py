@@ -3,25 +3,41 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.time import Time
-from transforms3d.quaternions import qmult, quat2mat
+from transforms3d.quaternions import qinverse, qmult, quat2mat
 
+from path_tracker.faults import Fault, Stop
 from path_tracker.messages import State
 from path_tracker.nodes.wire import Reading
 from path_tracker.numerics import clamp
 from path_tracker.parameters.wiring import Odometry
+from path_tracker.supervision.link import Pose
 
-Pose = Sequence[float]  # x, y, z, then the quaternion's x, y, z, w
+IDENTITY: Pose = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0
 
 
 def compose(outer: Pose, inner: Pose) -> Pose:
     rotation = outer[6], *outer[3:6]
     w, *vector = qmult(rotation, (inner[6], *inner[3:6])).tolist()
     return *(quat2mat(rotation).dot(inner[:3]) + outer[:3]).tolist(), *vector, w
+
+
+def invert(pose: Pose) -> Pose:
+    w, *vector = qinverse((pose[6], *pose[3:6])).tolist()
+    return compose((0.0, 0.0, 0.0, *vector, w), (-pose[0], -pose[1], -pose[2], *IDENTITY[3:]))
+
+
+def yaw_of(pose: Pose) -> float:
+    i, j, k, w = pose[3:]
+    return math.atan2(2 * (w * k + i * j), w * w + i * i - j * j - k * k)
+
+
+def to_pose(transform: Any) -> Pose:
+    shift, turn = transform.translation, transform.rotation
+    return shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w
 
 
 def to_state(reading: Reading, correction: Pose | None, mount: Pose | None) -> State:
@@ -34,16 +50,9 @@ def to_state(reading: Reading, correction: Pose | None, mount: Pose | None) -> S
         outer, speed = compose(outer, mount), speed - yaw_rate * mount[1]
     if correction:
         outer = compose(correction, outer)
-    x, y, _, i, j, k, w = outer
-    return State(
-        reading.stamp,
-        x,
-        y,
-        math.atan2(2 * (w * k + i * j), w * w + i * i - j * j - k * k),
-        speed,
-        yaw_rate,
-        math.sqrt(reading.position_variance) if reading.position_variance > 0 else None,
-    )
+    variance = reading.position_variance
+    deviation = None if variance <= 0 else math.sqrt(variance)  # NaN stays so, and is a fault
+    return State(reading.stamp, outer[0], outer[1], yaw_of(outer), speed, yaw_rate, deviation)
 
 
 class Frames:
@@ -54,29 +63,27 @@ class Frames:
         self._buffer: Any = None
         self.correction: Pose | None = None
         self.mount: Pose | None = None
-        self.fault = ''
+        self.stop: Stop | None = None
         self._stamp, self._changed_at, self._period = 0.0, -math.inf, 1.0
 
     def state(self, reading: Reading, target: str, settings: Odometry, now: float) -> State | None:
-        """Return None if a transform is missing. A stale one is still used, but sets `fault`."""
+        """Return None if a transform is missing. A stale one is still used, but sets `stop`."""
         source, child = reading.frame_id.lstrip('/'), reading.child_frame_id.lstrip('/')
         base, offset = (
             settings.base_frame.lstrip('/'),
             (-(settings.offset_x or 0.0), -settings.offset_y, -settings.offset_z),
         )
-        self.fault, self.correction = '', None
+        self.stop = self.correction = None
         self.mount = (*offset, 0.0, 0.0, 0.0, 1.0) if any(offset) else None
         try:
             if base and base != child:
                 self.mount, _ = self._look_up(child, base)
             if source and target and source != target:
                 self.correction, stamp = self._look_up(target, source)
-                if stamp and self._is_stale(
-                    stamp, settings, now
-                ):  # a static transform has no stamp
-                    self.fault = f'the transform from {source} to {target} is stale'
+                if stamp and self._is_stale(stamp, settings, now):  # a static one has no stamp
+                    self.stop = Fault.TRANSFORM_STALE.stop(source, target)
         except LookupError as error:
-            self.fault = str(error)
+            self.stop = Fault.NO_TRANSFORM.stop(*error.args)
             return None
         return to_state(reading, self.correction, self.mount)
 
@@ -98,23 +105,8 @@ class Frames:
         try:
             found = self._buffer.lookup_transform_core(target, source, Time())
         except TransformException:
-            raise LookupError(
-                f'there is no transform from {source} to {target or "the unnamed child frame"}'
-            ) from None
-        shift, turn, stamp = (
-            found.transform.translation,
-            found.transform.rotation,
-            found.header.stamp,
-        )
-        return (
-            shift.x,
-            shift.y,
-            shift.z,
-            turn.x,
-            turn.y,
-            turn.z,
-            turn.w,
-        ), stamp.sec + stamp.nanosec * 1e-9
+            raise LookupError(source, target or 'the unnamed child frame') from None
+        return to_pose(found.transform), found.header.stamp.sec + found.header.stamp.nanosec * 1e-9
 
     def clear(self) -> None:
         """Forget transforms from before the clock was reset."""

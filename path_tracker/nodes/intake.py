@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
-import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import NamedTuple
 
 import numpy as np
+from rclpy.node import Node
 
 from path_tracker.errors import InputError
-from path_tracker.longitudinal.controller import LongitudinalController
 from path_tracker.nodes import wire
+from path_tracker.nodes.anchors import VehicleFrames, anchored
 from path_tracker.parameters import Parameters
-from path_tracker.path.route import Route
 from path_tracker.path.waypoints import Path
-
-PATIENCE = 0.25  # s for which the vehicle may go on along a path that has been replaced
-
-
-class Arrival(NamedTuple):
-    route: Route | InputError
-    frame: str | None = None
-    stamp: str = ''
+from path_tracker.supervision.failover import Arrival, LongitudinalSide
+from path_tracker.supervision.link import Anchor
+from path_tracker.supervision.navigator import Navigator
 
 
 def to_path(poses: wire.Poses, speed_from_z: bool) -> Path:
@@ -33,44 +26,69 @@ def to_path(poses: wire.Poses, speed_from_z: bool) -> Path:
     )
 
 
-def prepare(data: bytes, controller: LongitudinalController, parameters: Parameters) -> Arrival:
+def prepare(
+    data: bytes, anchor: Anchor | None, navigator: Navigator, parameters: Parameters
+) -> Arrival:
     stamp = ''
     try:
         poses = wire.read_path(data)
         stamp = '{}.{:09}'.format(*poses.stamp)
-        route = controller.prepare(to_path(poses, parameters.path.speed_from_z), parameters)
+        path, frame = to_path(poses, parameters.path.speed_from_z), poses.frame_id.lstrip('/')
+        if anchor and len(path):
+            path, frame = anchored(path, anchor), anchor.frame
+        route = navigator.prepare(path, parameters)
     except InputError as error:
         return Arrival(error, None, stamp)
-    return Arrival(route, poses.frame_id.lstrip('/') if len(poses.table) else None, stamp)
+    return Arrival(route, frame if len(path) else None, stamp)
 
 
 class Intake:
-    """Works on one path at a time. Of those that come meanwhile, it keeps the newest."""
+    """Works on one path at a time. Of those that come meanwhile, the side keeps the newest."""
 
-    def __init__(self, controller: LongitudinalController) -> None:
-        self._controller, self._pool = controller, ThreadPoolExecutor(1)
-        self._waiting: bytes | None = None
+    def __init__(self, node: Node, side: LongitudinalSide) -> None:
+        self._side, self._frames, self._pool = side, VehicleFrames(node), ThreadPoolExecutor(1)
         self._work: Future[Arrival] | None = None
-        self._since = 0.0
+        self.odometry: bytes | None = None  # the newest
+        self._unplaced = False  # the newest path may have to be anchored, once there is odometry
 
-    @property
-    def overdue(self) -> bool:
-        return self._work is not None and time.monotonic() > self._since + PATIENCE
+    def note_path(self) -> None:
+        self._side.path_due = self._unplaced = True
 
-    def submit(self, data: bytes) -> None:
-        self._waiting = data
-        self._start()
-
-    def collect(self) -> Arrival | None:
-        self._start()
-        if self._work is None or not self._work.done():
-            return None
-        work, self._work = self._work, None
-        return work.result()
-
-    def _start(self) -> None:
-        if self._work is None and self._waiting is not None:
+    def attend(self, now: float) -> None:
+        side = self._side
+        if self._work and self._work.done():
+            work, self._work = self._work, None
+            side.arrive(work.result())
+        if self._unplaced and self.odometry and side.has_recalled:
+            self._unplaced = False
+            self._place(self.odometry)
+        if not self._unplaced and (data := side.start_preparing(now)):
+            navigator = side.navigator
             self._work = self._pool.submit(
-                prepare, self._waiting, self._controller, self._controller.parameters
+                prepare, data, side.anchor, navigator, navigator.parameters
             )
-            self._waiting, self._since = None, time.monotonic()
+
+    def _place(self, odometry: bytes) -> None:
+        """Anchor a path in a frame on the vehicle. One from before a restart keeps its old anchor."""
+        side, shared = self._side, self._side.shared
+        is_old = shared.offered or shared.was_latched
+        if not shared.path or (is_old and side.anchor and side.anchor.path == shared.path_name):
+            return
+        try:
+            frame, reading = wire.read_path_head(shared.path)[0], wire.read_odometry(odometry)
+        except InputError:
+            frame, pose = '', None
+        else:
+            pose = self._frames.locate(frame.lstrip('/'), reading)
+            frame = reading.frame_id.lstrip('/')
+        side.anchor = (
+            Anchor(shared.path_name, frame, () if shared.offered else pose) if pose else None
+        )
+
+    def check(self, parameters: Parameters) -> None:
+        """Refuse parameters under which the present path cannot be driven."""
+        side = self._side
+        if side.shared.path and side.navigator.mission.route:
+            route = prepare(side.shared.path, side.anchor, side.navigator, parameters).route
+            if isinstance(route, InputError):
+                raise route

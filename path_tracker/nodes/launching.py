@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from path_tracker.bundled import CONFIG, find, find_track, names
 from path_tracker.errors import InputError
+from path_tracker.nodes.main import LAUNCHER
 from path_tracker.parameters import LATERAL, LONGITUDINAL, schema
 from path_tracker.parameters.presets import load_parameters, parse
 from path_tracker.path.files import load_path
@@ -114,6 +116,7 @@ def _nodes(context: LaunchContext, simulated: bool) -> list[Node]:
             parameters=[{**typed, 'use_sim_time': _flag(arguments, 'use_sim_time')}],
             remappings=remappings,
             sigterm_timeout='30',
+            additional_env={LAUNCHER: str(os.getpid())},
             **options,
         )
 

@@ -14,6 +14,8 @@ from path_tracker.errors import InputError
 if TYPE_CHECKING:
     from path_tracker.nodes.base import Program
 
+LAUNCHER = 'PATH_TRACKER_LAUNCHER'  # the variable in which our launch files give their process's ID
+
 
 def lateral_controller() -> int:
     return run('lateral.LateralNode')
@@ -44,7 +46,13 @@ def follow_path_server() -> int:
 
 
 def run(*classes: str) -> int:
-    """Run nodes until a signal or a failure, and then until each has wound down."""
+    """Run nodes until a signal, a failure or the end of the parent, and then until each has wound down.
+
+    `ros2 launch` and `ros2 run` do not pass a SIGTERM on, and an orphan would drive on unattended.
+    """
+    parent = os.getppid()
+    if (launcher := os.environ.get(LAUNCHER)) and not os.path.exists(f'/proc/{launcher}'):
+        return 0  # it ended while this process was starting
     # BLAS reads this as numpy loads. Its worker threads would spin on every core, for no gain.
     os.environ.setdefault('OPENBLAS_NUM_THREADS', '1')
     signals: list[int] = []
@@ -70,7 +78,7 @@ def run(*classes: str) -> int:
     try:
         nodes.extend(kind() for kind in kinds)
         gc.freeze()  # so that collections need not walk everything that was imported
-        _spin(nodes, signals)
+        _spin(nodes, signals, parent)
     except InputError as error:
         rclpy.logging.get_logger('path_tracker').fatal(str(error))
         return 2
@@ -82,16 +90,16 @@ def run(*classes: str) -> int:
     return int(any(node.failed for node in nodes))
 
 
-def _spin(nodes: list[Program], signals: list[int]) -> None:
+def _spin(nodes: list[Program], signals: list[int], parent: int) -> None:
     from rclpy.executors import SingleThreadedExecutor
 
     executor = SingleThreadedExecutor()
     for node in nodes:
         executor.add_node(node)
     while True:
-        if signals or any(node.failed for node in nodes):
+        if signals or os.getppid() != parent or any(node.failed for node in nodes):
             for node in nodes:
-                node.closing = True
+                node.close()
         wait = min(node.attend() for node in nodes)
         if all(node.finished() for node in nodes):
             return

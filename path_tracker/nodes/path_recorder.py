@@ -45,7 +45,8 @@ class PathRecorder(Program):
             reading, target.frame_id.lstrip('/'), target.odometry, self.seconds()
         )
         if state is None:
-            self.get_logger().warning(self._frames.fault, throttle_duration_sec=5)
+            assert self._frames.stop
+            self.get_logger().warning(self._frames.stop.reason, throttle_duration_sec=5)
             return
         if not self._recording.count:
             self.get_logger().info(f'the frame is {target.frame_id or reading.frame_id}', once=True)

@@ -69,7 +69,7 @@ class SimulatorNode(Program):
             self._plant.reset(place.x, place.y, 2 * math.atan2(turn.z, turn.w))
             self._placed = True
 
-    def _on_path(self, data: bytes) -> None:
+    def _on_path(self, data: bytes, latched: bool) -> None:
         if not self._placed:
             settings = self._server.values
             try:

@@ -11,12 +11,12 @@ from nav_msgs.msg import Path
 from rclpy.node import Node
 from std_msgs.msg import Float64, String
 
-from path_tracker.lateral.controller import LateralController
 from path_tracker.messages import Command, Plan
 from path_tracker.nodes import topics, wire
 from path_tracker.nodes.base import stamp
-from path_tracker.nodes.controller import describe
+from path_tracker.nodes.status import describe
 from path_tracker.parameters.presets import learned_yaml
+from path_tracker.supervision.pilot import Pilot
 
 PLAIN = ('lateral_error', 'heading_error', 'speed', 'speed_limit', 'distance_to_goal')
 SLOW, SHAPES = 0.5, 0.1  # s between messages
@@ -39,9 +39,7 @@ class Telemetry:
         self._heard = self._all
         self._slow_at = self._shapes_at = self._slowest_step = 0.0
 
-    def show(
-        self, lateral: LateralController, plan: Plan, command: Command, frame: str, seconds: float
-    ) -> None:
+    def show(self, pilot: Pilot, plan: Plan, command: Command, frame: str, seconds: float) -> None:
         wall, self._slowest_step = time.monotonic(), max(self._slowest_step, seconds)
         slow = wall > self._slow_at + SLOW
         if slow:
@@ -57,7 +55,7 @@ class Telemetry:
                 (
                     command.lateral_error,
                     command.heading_error,
-                    lateral.estimator.motion.speed,
+                    pilot.estimator.motion.speed,
                     plan.speed_limit,
                     plan.remaining,
                 ),
@@ -68,26 +66,24 @@ class Telemetry:
             self._heard[name].publish(Float64(data=float(values[name])))
         if slow:
             self._summarise(
-                lateral,
+                pilot,
                 command,
                 {**values, 'step_time': seconds, 'slowest_step_time': self._slowest_step},
             )
             self._slowest_step = 0.0
         if slow or wall > self._shapes_at + SHAPES:
             self._shapes_at = wall
-            self._draw(lateral, plan, frame, slow)
+            self._draw(pilot, plan, frame, slow)
 
-    def _summarise(
-        self, lateral: LateralController, command: Command, figures: dict[str, float]
-    ) -> None:
-        estimates, learning = lateral.estimator.estimates(), lateral.estimator.learning
+    def _summarise(self, pilot: Pilot, command: Command, figures: dict[str, float]) -> None:
+        estimates, learning = pilot.estimator.estimates(), pilot.estimator.learning
         if learned := self._heard.get('learned'):
             learned.publish(String(data=learned_yaml(estimates)))
         if diagnostics := self._heard.get('diagnostics'):
             values: dict[str, object] = {name: f'{value:.6g}' for name, value in figures.items()}
             values.update(
-                law=lateral.parameters.lateral.controller,
-                failed_solves=lateral.steering.failures,
+                law=pilot.parameters.lateral.controller,
+                failed_solves=pilot.lateral.steering.failures,
                 obeys_commands=learning.steering.obeys and learning.drive.obeys,
                 steering_obeys=learning.steering.obeys,
                 drive_obeys=learning.drive.obeys,
@@ -97,11 +93,11 @@ class Telemetry:
             message = DiagnosticArray(
                 status=[describe(self._node.get_namespace(), command, values)]
             )
-            message.header.stamp.sec, message.header.stamp.nanosec = stamp(lateral.clock.now)
+            message.header.stamp.sec, message.header.stamp.nanosec = stamp(pilot.clock.now)
             diagnostics.publish(message)
 
-    def _draw(self, lateral: LateralController, plan: Plan, frame: str, slow: bool) -> None:
-        now = stamp(lateral.clock.now)
+    def _draw(self, pilot: Pilot, plan: Plan, frame: str, slow: bool) -> None:
+        now = stamp(pilot.clock.now)
         if slow and plan.track and (smoothed := self._heard.get('smoothed_path')):
             leg = plan.track.leg
             yaw = leg.heading + (np.pi if plan.track.gear < 0 else 0.0)
@@ -110,7 +106,7 @@ class Telemetry:
             )
         if not (
             self._heard.keys() & {'lookahead', 'prediction'}
-            and (outlook := lateral.steering.outlook())
+            and (outlook := pilot.lateral.steering.outlook())
         ):
             return
         if lookahead := self._heard.get('lookahead'):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -14,12 +13,9 @@ from rclpy.subscription import SubscriptionEventCallbacks
 
 RELIABLE = QoSProfile(depth=1)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-BEST_EFFORT = QoSProfile(
-    depth=1, reliability=ReliabilityPolicy.BEST_EFFORT
-)  # hears reliable publishers too
-BEST_EFFORT_QUEUE = QoSProfile(
-    depth=10, reliability=ReliabilityPolicy.BEST_EFFORT
-)  # for a topic that several publishers share
+# These hear reliable publishers too. The queue is for a topic that several publishers share.
+BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+BEST_EFFORT_QUEUE = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 # rclpy's default event handlers would warn of the mismatches that are intended here, and each of
@@ -48,20 +44,11 @@ def subscribe(
     )
 
 
-def subscribe_to_all(node: Node, kind: Any, topic: str, callback: Callable[[bytes], None]) -> None:
-    """Hear volatile publishers, and what latched ones sent earlier, and each message only once.
+def subscribe_to_all(node: Node, kind: Any, topic: str, callback: Callable[..., None]) -> None:
+    """Hear volatile publishers, and what latched ones sent earlier.
 
-    That takes two subscriptions, and a latched publisher's new message comes through both.
+    That takes two subscriptions, and a latched publisher's new message comes through both. The
+    callback gets the serialized message, and `latched` says which of the two it came through.
     """
-    handled: tuple[deque[int], deque[int]] = deque(maxlen=8), deque(maxlen=8)
-
-    def receive(side: int, data: bytes) -> None:
-        key = hash(data)
-        if key in handled[1 - side]:
-            handled[1 - side].remove(key)
-        else:
-            handled[side].append(key)
-            callback(data)
-
-    for side, qos in enumerate((RELIABLE, LATCHED)):
-        subscribe(node, kind, topic, partial(receive, side), qos, raw=True)
+    for latched, qos in ((False, RELIABLE), (True, LATCHED)):
+        subscribe(node, kind, topic, partial(callback, latched=latched), qos, raw=True)

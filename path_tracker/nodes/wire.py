@@ -6,6 +6,7 @@ for as long as their frame_ids pad to one length, so numpy can view them in plac
 
 from __future__ import annotations
 
+import math
 import struct
 from typing import NamedTuple
 
@@ -64,16 +65,32 @@ def read_odometry(data: bytes) -> Reading:
         frame_id,
         child_frame_id,
         values[:7],
-        max(values[7], values[8]),
+        math.nan if math.isnan(values[7] + values[8]) else max(values[7], values[8]),
         values[9:],
     )
 
 
+def _path_head(reader: _Reader) -> tuple[tuple[int, int], str, int]:
+    seconds, nanoseconds = reader.take('iI', 8, 4)
+    return (seconds, nanoseconds), reader.text(), reader.take('I', 4, 4)[0]
+
+
+def read_path_head(data: bytes) -> tuple[str, int]:
+    """Return a Path's frame and the number of its poses, at once however long it is."""
+    return _path_head(_Reader(data))[1:]
+
+
+def is_empty_path(data: bytes) -> bool:
+    """One that cannot be read counts, since it stops the vehicle too."""
+    try:
+        return not read_path_head(data)[1]
+    except InputError:
+        return True
+
+
 def read_path(data: bytes) -> Poses:
     reader = _Reader(data)
-    seconds, nanoseconds = reader.take('iI', 8, 4)
-    frame_id = reader.text()
-    (count,) = reader.take('I', 4, 4)
+    stamp, frame_id, count = _path_head(reader)
     check_size(count)
     if count * (12 + POSE) > len(reader.body) - reader.at:
         raise InputError('the message is truncated')
@@ -93,7 +110,7 @@ def read_path(data: bytes) -> Poses:
             (run, 7), reader.order + 'f8', reader.body, reader.at - POSE, (stride, 8)
         )
         done, reader.at = done + run, start + run * stride
-    return Poses((seconds, nanoseconds), frame_id, table)
+    return Poses(stamp, frame_id, table)
 
 
 def write_path(poses: Poses) -> bytes:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from path_tracker.faults import Fault, Stop
 from path_tracker.path.leg import Leg, Place
 from path_tracker.path.route import Route
 
@@ -45,19 +45,13 @@ class Progress:
         self.number, self.gear, self.station = self.number + 1, -self.gear, 0.0
 
 
-class _Candidate(NamedTuple):
-    progress: Progress
-    gap: float
-    implied_reverse: bool  # the path gives no direction, and this reading starts it in reverse
-
-
 def join(
     route: Route,
     pose: tuple[float, float, float | None],
     reach: float,
     slack: float,
     before: Progress | None,
-) -> Progress | str:
+) -> Progress | Stop:
     """Return where to join a route, or the reason why not.
 
     Places within `slack` of the nearest are equally good. Of those it takes the earliest, unless
@@ -65,35 +59,42 @@ def join(
     with no heading is taken to face as the route expects.
     """
     x, y, yaw = pose
-    candidates, nearest = [], math.inf
+    if before and (route.lap or math.dist(before.route.path.xy[-1], route.path.xy[-1]) > slack):
+        before = None
+    places, nearest, first_gears = [], math.inf, _first_gears(route, before)
     for number, leg in enumerate(route.legs):
         end = leg.index(route.wrap) + 1 if route.lap else None
         gaps = np.pad(np.hypot(leg.x[:end] - x, leg.y[:end] - y), 1, constant_values=np.inf)
         nearest = min(nearest, float(gaps.min()))
         inner = gaps[1:-1]
         for index in np.flatnonzero((inner <= reach) & (inner <= gaps[:-2]) & (inner < gaps[2:])):
-            if yaw is None:
-                gear = route.likely_gear * (-1) ** number
-            else:
-                gear = 1 if math.cos(yaw - leg.heading[index]) > -0.1 else -1
-            first_gear = gear * (-1) ** number
-            if first_gear == (route.gear or (1 if route.lap else first_gear)):
-                progress = Progress(route, number, gear, float(index) * leg.spacing)
-                candidates.append(
-                    _Candidate(progress, inner[index], not route.gear and first_gear < 0)
+            likely = route.likely_gear * (-1) ** number
+            gear = likely if yaw is None else gear_along(yaw, leg.heading[index])
+            if gear * (-1) ** number in first_gears:
+                places.append(
+                    (inner[index], Progress(route, number, gear, float(index) * leg.spacing))
                 )
     if nearest > reach:
-        return f'the path is {nearest:.2f} m away, and path.max_join_distance is {reach:.2f} m'
-    if not candidates:
-        return 'the vehicle faces against the path'
-    if len(route.legs) == 1:  # reversing along one stretch is a worse guess than joining another
-        candidates = [each for each in candidates if not each.implied_reverse] or candidates
-    best = min(each.gap for each in candidates)
-    places = [each.progress for each in candidates if each.gap <= best + slack]
-    if (
-        before is None
-        or route.lap
-        or math.dist(before.route.path.xy[-1], route.path.xy[-1]) > slack
-    ):
-        return places[0]
-    return min(places, key=lambda place: abs(place.remaining - before.remaining))
+        return Fault.PATH_TOO_FAR.stop(nearest, reach)
+    if not places:
+        return Fault.FACING_AWAY.stop()
+    best = min(gap for gap, _ in places)
+    near = [place for gap, place in places if gap <= best + slack]
+    return (
+        min(near, key=lambda place: abs(place.remaining - before.remaining)) if before else near[0]
+    )
+
+
+def gear_along(yaw: float, heading: float) -> int:
+    """Return the gear in which a vehicle would follow a heading. One that stands across it goes forwards."""
+    return 1 if math.cos(yaw - heading) > -0.1 else -1
+
+
+def _first_gears(route: Route, before: Progress | None) -> tuple[int, ...]:
+    """Return the gears in which the first leg may be driven. Nothing reverses without being asked to."""
+    if route.gear:
+        return (route.gear,)
+    if len(route.legs) > 1:  # a manoeuvre has to reverse on one leg or another
+        return 1, -1
+    # What is left of a manoeuvre may be its last leg alone.
+    return (1, -1) if before and before.gear < 0 else (1,)

@@ -67,8 +67,8 @@ class Simulation:
         self.plant = Plant(schema.build(Settings, values))
         self.tracker = Tracker({**for_controllers(values), 'start_enabled': True})
         self.tracker.set_path(path)
-        assert self.tracker.longitudinal.mission.route is not None
-        self.route = self.tracker.longitudinal.mission.route
+        assert self.tracker.navigator.mission.route is not None
+        self.route = self.tracker.navigator.mission.route
         self.plant.reset(*starting_pose(self.route, self.plant.settings.tracked_ahead))
         self.sensor: Callable[[State], State | None] = lambda state: state  # may be replaced
         self.command = Command(0.0, 0.0, 0.0, Status.WAITING)
@@ -93,7 +93,7 @@ class Simulation:
         return command
 
     def _record(self, command: Command) -> None:
-        plant, progress = self.plant, self.tracker.longitudinal.mission.progress
+        plant, progress = self.plant, self.tracker.navigator.mission.progress
         error = course_error = curvature = 0.0
         ahead = plant.settings.tracked_ahead
         point = plant.point(ahead)

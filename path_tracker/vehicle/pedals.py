@@ -18,6 +18,11 @@ class PedalController:
         )
         self._gear = 1
 
+    def engage(self, speed: float) -> None:
+        """Take the gear from a speed that was commanded elsewhere."""
+        if speed:
+            self._gear = 1 if speed > 0 else -1
+
     def update(
         self,
         parameters: Parameters,

@@ -1,0 +1,116 @@
+"""The last thing that every command passes, in every mode and from either node.
+
+It works from the stated limits and the commands that it has let through. What the estimator believes
+only moves its bounds within the fixed caps here.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from path_tracker.numerics import GRAVITY, clamp
+from path_tracker.parameters import Parameters
+
+LONGEST_LEAD = 1.0  # s of the drive's lag that a command may make up for
+LEAD_RATE = 3.0  # times the limits at which a command may change while it does so
+CORRECTING = (
+    2.0  # times the comfort limit that steering back to the path may take, if the grip allows
+)
+SHORTFALL = 1.4  # times its real speed that a weak drive may be asked for
+LARGEST_ALLOWANCE = 0.3  # rad of steering that may do nothing: offset, play and understeer together
+ALLOWANCE_RATE = 0.03  # rad/s at which that may grow, so that a wild estimate causes no swerve
+AT_REST = 0.1  # m/s
+
+
+class Beliefs(NamedTuple):
+    """What the guard is told about the vehicle. The defaults allow the least."""
+
+    speed: float = 0.0
+    may_shift: bool = True  # it is slow enough to be driven against that motion
+    rolling: float = 0.0  # a speed that it has had for a while, without being told to
+    lag: float = 0.0  # of the drive, at least
+    allowance: float = math.nan  # steering past the geometric angle; NaN leaves it as it was
+
+
+def hardest_cornering(parameters: Parameters, speed: float) -> float:
+    limits = parameters.limits
+    grip = limits.friction * GRAVITY
+    if speed <= SHORTFALL * parameters.speed.crawl:  # that floor overrides comfort
+        return grip
+    return min(CORRECTING * limits.max_lateral_acceleration, grip)
+
+
+def geometric_angle(parameters: Parameters, speed: float) -> float:
+    """Return the wheel angle that corners hardest at this speed, on tyres that do not slip."""
+    return math.atan2(parameters.vehicle.wheelbase * hardest_cornering(parameters, speed), speed**2)
+
+
+class Guard:
+    def __init__(self, steering: float = 0.0, speed: float = 0.0) -> None:
+        self.steering, self.speed = steering, speed  # the last command
+        self._driven = speed  # what the commands make of a drive with that lag
+        self._allowance = LARGEST_ALLOWANCE
+
+    def limit_speed(
+        self, parameters: Parameters, wanted: float, beliefs: Beliefs, dt: float
+    ) -> float:
+        last, lag = self.speed, clamp(beliefs.lag, 0.0, LONGEST_LEAD) if beliefs.lag > 0 else 0.0
+        gear = 1 if (last or wanted) > 0 else -1
+        wanted = (
+            gear * wanted if gear * wanted > 0 else 0.0
+        )  # NaN and the other gear both mean stop
+        if not last and self._is_moving_against(gear, beliefs):
+            wanted = 0.0
+        elif not last and wanted and gear * beliefs.rolling > 0:
+            last = self._driven = gear * min(abs(beliefs.rolling), wanted)
+        self.speed = (
+            gear * _ramp(parameters, gear, wanted, abs(last), gear * self._driven, lag, dt) + 0.0
+        )
+        if dt:
+            self._driven += dt / (lag + dt) * (self.speed - self._driven)
+        return self.speed
+
+    def _is_moving_against(self, gear: int, beliefs: Beliefs) -> bool:
+        return gear * self._driven < -AT_REST or (
+            gear * beliefs.speed < 0 and not beliefs.may_shift
+        )
+
+    def limit_steering(
+        self, parameters: Parameters, wanted: float, beliefs: Beliefs, dt: float
+    ) -> float:
+        vehicle = parameters.vehicle
+        if beliefs.allowance >= 0:
+            most = min(self._allowance + ALLOWANCE_RATE * dt, LARGEST_ALLOWANCE)
+            self._allowance = min(beliefs.allowance, most)
+        speed = max(abs(self._driven) / SHORTFALL, abs(beliefs.speed))
+        widest = geometric_angle(parameters, speed) + self._allowance
+        angle = clamp(wanted, -widest, widest) if math.isfinite(wanted) else self.steering
+        reach, lock = vehicle.rate_limit * dt, vehicle.max_steering_angle
+        self.steering = clamp(
+            clamp(angle, self.steering - reach, self.steering + reach), -lock, lock
+        )
+        return self.steering
+
+
+def _ramp(
+    parameters: Parameters,
+    gear: int,
+    wanted: float,
+    last: float,
+    driven: float,
+    lag: float,
+    dt: float,
+) -> float:
+    """Return the nearest command to `wanted` that keeps the limits. Speeds are along the gear.
+
+    A drive with this lag accelerates at (command - driven) / lag, so that is what is bounded. A command
+    that changes no faster than the limits is safe for any drive.
+    """
+    limits, dead_band = parameters.limits, parameters.vehicle.min_speed
+    up, down = limits.max_acceleration, limits.braking
+    high = clamp(driven + up * (lag + dt), last + up * dt, last + LEAD_RATE * up * dt)
+    low = clamp(driven - down * (lag + dt), last - LEAD_RATE * down * dt, last - down * dt)
+    top = max(limits.top_speed(gear), last - down * dt)
+    command = clamp(min(wanted, top), low, max(high, dead_band))
+    return command if command > dead_band or wanted >= command >= dead_band else 0.0

@@ -1,0 +1,127 @@
+"""The longitudinal node's work: it answers each report with a plan."""
+
+from __future__ import annotations
+
+import math
+
+from path_tracker.clock import Clock
+from path_tracker.faults import Fault, Stop
+from path_tracker.longitudinal.controller import LongitudinalController
+from path_tracker.messages import Plan, Report, Status, status_of
+from path_tracker.parameters import Parameters
+from path_tracker.path.route import Route, build_route
+from path_tracker.path.waypoints import Path
+from path_tracker.supervision.mission import Mission
+from path_tracker.supervision.modes import Mode
+
+UNATTENDED = 3.0  # s at rest after a fault, in which someone may have walked up to the vehicle
+OVERSPEED = 1.5  # times its speed, by which a vehicle may have gone further between two reports
+
+
+class Navigator:
+    def __init__(self, parameters: Parameters) -> None:
+        self.parameters = parameters
+        self.mission, self.longitudinal = (
+            Mission(parameters.start_enabled),
+            LongitudinalController(),
+        )
+        self.notes: list[str] = []
+        self.enables = 0
+        self.ordered = False  # it has been enabled or paused
+        # When the vehicle last moved or was free of faults. It is infinite while it only waits.
+        self.active_at = math.inf
+        self._clock = Clock()
+        self._last: Report | None = None
+
+    def prepare(self, path: Path, parameters: Parameters) -> Route:
+        """Return the route for a path. This is the slow part, and may run in another thread."""
+        path.check()
+        route = self.mission.route
+        if route and route.shape == parameters.shape and route.digest == path.digest():
+            return route
+        return build_route(path, parameters)
+
+    def set_route(self, route: Route) -> None:
+        before = self.mission.route
+        if route is not before:
+            if not (before and before.tight):  # replanning must not repeat it
+                self.notes += route.warnings()
+            self.mission.set_route(route)
+
+    def enable(self, enabled: bool) -> None:
+        self.mission.enable(enabled)
+        self.ordered = True
+        if enabled:
+            self.enables, self.active_at = self.enables + 1, math.inf
+
+    def step(self, report: Report, hold: Stop | None = None) -> Plan:
+        """Plan the next command. `hold` is a reason to stop from outside.
+
+        A report may be answered again, as after a new path. That takes no time off any ramp.
+        """
+        mission, parameters, longitudinal = self.mission, self.parameters, self.longitudinal
+        self._clock.tick(report.time)
+        self._check_absence(report)
+        self._supervise(report)
+        stop = report.stop or hold or mission.stop(parameters)
+        progress, dt = mission.progress, self._clock.dt
+        if progress and report.located:
+            longitudinal.survey(parameters, report, progress)
+        if stop or mission.mode is not Mode.DRIVING or not progress:
+            longitudinal.brake(parameters, report, dt)
+        else:
+            longitudinal.drive(parameters, report, progress, mission.place, mission.speed_limit, dt)
+            stop = self._check_rest(report)
+        status = Status.ARRIVED if mission.mode is Mode.ARRIVED else Status.TRACKING
+        status = status_of(stop) if stop else status
+        if status is Status.STOPPED:
+            self.active_at = min(self.active_at, report.time)
+        else:
+            self.active_at = report.time if status is Status.TRACKING else math.inf
+        self._last = report
+        plan = longitudinal.plan(report.time, status, stop, progress)
+        return plan._replace(enables=self.enables) if self.enables else plan
+
+    def _check_absence(self, report: Report) -> None:
+        """A long time between two reports counts too, since a controller was hung or dead."""
+        if report.commanded and report.speed * report.commanded > 0 and not report.may_shift:
+            self.active_at = report.time
+        if report.time > self.active_at + UNATTENDED and not self.parameters.start_enabled:
+            self.mission.enable(False)
+
+    def _supervise(self, report: Report) -> None:
+        mission, parameters, last = self.mission, self.parameters, self._last or report
+        if report.stop and report.stop.fault and report.stop.fault.resume.halts:
+            mission.halt(report.stop)
+        if report.oriented != last.oriented or self._clock.was_reset:
+            mission.set_off_afresh()
+        advance = mission.follow(report)
+        if mission.mode in (Mode.DRIVING, Mode.SWITCHING) and self._last:
+            fastest = max(abs(report.speed), abs(last.speed), abs(last.commanded))
+            driven = OVERSPEED * fastest * (report.time - last.time)
+            if advance > driven + parameters.max_join_distance:
+                mission.halt(Fault.SKIPPED.stop(advance))
+        if not report.stop:
+            mission.settle(report, parameters)
+        straying, progress = mission.straying, mission.progress
+        if not self.longitudinal.following:
+            straying.forget_progress()
+        if mission.mode is Mode.DRIVING and progress and not report.stop:
+            stop = straying.check_error(parameters, report, progress, mission.place)
+            if stop := stop or straying.check_progress(parameters, report, advance, self._clock.dt):
+                mission.halt(stop)
+
+    def _check_rest(self, report: Report) -> Stop | None:
+        """End a leg once the vehicle is at rest there, or say that it does not come to rest."""
+        mission, longitudinal = self.mission, self.longitudinal
+        assert mission.progress
+        # A slow roll is caught by driving off the other way, but there is no such way at the goal.
+        caught = report.freewheeling and report.may_shift and not mission.progress.on_last_leg
+        if longitudinal.at_end and (caught or longitudinal.is_at_rest(report)):
+            mission.end_leg(self.parameters)
+            mission.follow(report)
+            longitudinal.survey(self.parameters, report, mission.progress)
+            return mission.stop(self.parameters)
+        if report.freewheeling and (longitudinal.at_end or not report.may_shift):
+            return None if longitudinal.following else Fault.ROLLING.stop()
+        return None

@@ -1,0 +1,39 @@
+"""Watch a vehicle that moves while it is told to stop: on a slope, or under someone else's control."""
+
+from __future__ import annotations
+
+import math
+
+AT_REST, NOISES = 0.1, 5.0  # m/s, and m/s more for each metre of the pose's noise
+WINDOW = 1.0  # s over which the speed is compared
+SLOWING = (
+    0.9  # a vehicle that keeps more than this share of its speed over that time is not stopping
+)
+CATCHABLE = 1.0  # m/s; the drive may be engaged against a slower roll
+
+
+class Rolling:
+    def __init__(self) -> None:
+        self.freewheeling = False  # it rolls on without slowing
+        self.may_shift = True  # it is slow enough to be driven against its motion
+        self.speed = (
+            0.0  # that a command may take up, because the pose and the twist long agree on it
+        )
+        self._waited = self._before = 0.0
+        self._rolled = math.inf  # s; a vehicle that is first seen rolling has done so for long
+
+    def watch(
+        self, speed: float, twist: float | None, noise: float, command: float, dt: float
+    ) -> None:
+        still = abs(speed) < AT_REST + NOISES * noise
+        self._waited += dt
+        if command or still:
+            self.freewheeling, self._waited, self._before = False, 0.0, speed
+        elif self._waited > WINDOW:
+            self.freewheeling = abs(speed) > SLOWING * abs(self._before)
+            self._waited, self._before = 0.0, speed
+        self.may_shift = still or (self.freewheeling and abs(speed) < CATCHABLE)
+
+        agreed = speed if twist is None else min(speed, twist, key=abs) * (speed * twist > 0)
+        self._rolled = 0.0 if command or abs(agreed) < AT_REST else self._rolled + dt
+        self.speed = agreed if self._rolled > WINDOW else 0.0
