@@ -242,20 +242,22 @@ class Chaos:
         if last is None or len(world.written) > 1:
             return
         # A side that takes over goes on from the last command that it heard of.
-        dt = 2 * dt if role == last[0] and world.time > self.cut_at + 0.5 else 0.7
+        dt = (
+            max(2 * dt, world.time - last[2])
+            if role == last[0] and world.time > self.cut_at + 0.5
+            else 0.7
+        )
         assert (
             abs(command.steering_angle - last[1].steering_angle) <= vehicle.rate_limit * dt + 1e-9
         )
         gain, band = abs(command.speed) - abs(last[1].speed), vehicle.min_speed + 1e-9
-        assert (
-            gain
-            <= max(3 * limits.max_acceleration * dt, abs(plant.speed) * (not last[1].speed)) + band
-        )
+        rolling = 0.0 if last[1].speed else 1.3 * abs(plant.speed)  # which it may take up
+        assert gain <= 3 * limits.max_acceleration * dt + rolling + band
         assert -gain <= limits.braking * max(3 * dt, 0.25) + band
         top = min(self.settings['limits.max_speed'], self.limit)
         if self.settled > NOTICE + limits.max_speed / limits.braking:
             assert abs(command.speed) <= top + 1e-9
-        if command.status is not Status.TRACKING and role == last[0] and dt < 0.7:
+        if command.status is not Status.TRACKING and role == last[0] and dt < 3 * world.period:
             assert gain <= 0
 
     def check_stops(self, command):

@@ -27,6 +27,7 @@ from path_tracker.vehicle.model import Calibration, Model, Motion, Reading
 ACROSS = Reading._fields.index('across')
 LONGEST_GAP = 2.0  # s; after that the motion starts afresh
 FASTEST = 150.0  # m/s
+HARDEST_CORNERING = 100.0  # m/s²; no tyre comes near it
 ROLLING = 0.3  # m/s; a vehicle that is first seen going faster was told things that we do not know
 DRIVING = 0.2  # m/s; a pose that stands still at this speed is frozen
 STILL = 0.05  # m/s; slower than this, a vehicle that is told to stop has stopped
@@ -156,15 +157,23 @@ class Estimator:
         elif not was_known:
             self._restart(state)
         else:
-            try:
-                with np.errstate(all='raise', under='ignore'):
-                    self._step(state, dt)
-            except (ArithmeticError, ValueError):
-                self.learning.steering.undo()
-                self.learning.drive.undo()
-                self._restart(state)
+            self._step_or_restart(state, dt)
         self._read_at = state.time
         self._find_margins()
+
+    def _step_or_restart(self, state: State, dt: float) -> None:
+        """A filter that has diverged may never find its way back, so start it again from the reading."""
+        try:
+            with np.errstate(all='raise', under='ignore'):
+                self._step(state, dt)
+            speed, curvature = abs(self.motion.speed), abs(self.motion.curvature)
+            diverged = speed > FASTEST or speed * speed * curvature > HARDEST_CORNERING
+        except (ArithmeticError, ValueError):
+            diverged = True
+        if diverged:
+            self.learning.steering.undo()
+            self.learning.drive.undo()
+            self._restart(replace(state, speed=self.drive.latest))
 
     def coast(self, time: float) -> None:
         """Move on by dead reckoning to a time before which no reading can come any more."""

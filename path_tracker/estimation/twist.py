@@ -52,7 +52,8 @@ class Rate:
         """`change` is the pose's own over `dt`, and `error` the most that the pose may be out."""
         before, self._miss = self._miss, rate * dt - change
         if abs(self._miss) > error and not (self._miss * before > 0 and abs(before) > error / 2):
-            return  # the pose has jumped
+            self._suspect = True  # the pose has jumped, or else the rate has
+            return
         kept = WINDOW / (WINDOW + dt)
         self._gap = kept * (self._gap + self._miss)
         self._motion = kept * (self._motion + change)

@@ -20,6 +20,7 @@ CORRECTING = (
 SHORTFALL = 1.4  # times its real speed that a weak drive may be asked for
 LARGEST_ALLOWANCE = 0.3  # rad of steering that may do nothing: offset, play and understeer together
 ALLOWANCE_RATE = 0.03  # rad/s at which that may grow, so that a wild estimate causes no swerve
+OVERSPEED = 1.5  # times the top speed; a vehicle that seems to roll faster has a faulty sensor
 AT_REST = 0.1  # m/s
 
 
@@ -56,13 +57,13 @@ class Guard:
         self, parameters: Parameters, wanted: float, beliefs: Beliefs, dt: float
     ) -> float:
         last, lag = self.speed, clamp(beliefs.lag, 0.0, LONGEST_LEAD) if beliefs.lag > 0 else 0.0
-        gear = 1 if (last or wanted) > 0 else -1
+        gear, limits = 1 if (last or wanted) > 0 else -1, parameters.limits
         wanted = (
             gear * wanted if gear * wanted > 0 else 0.0
         )  # NaN and the other gear both mean stop
         if not last and self._is_moving_against(gear, beliefs):
             wanted = 0.0
-        elif not last and wanted and gear * beliefs.rolling > 0:
+        elif not last and wanted and 0 < gear * beliefs.rolling < OVERSPEED * limits.max_speed:
             last = self._driven = gear * min(abs(beliefs.rolling), wanted)
         self.speed = (
             gear * _ramp(parameters, gear, wanted, abs(last), gear * self._driven, lag, dt) + 0.0

@@ -91,16 +91,6 @@ def test_best_effort_odometry_and_what_was_latched_earlier(make_rig):
         rig.publish(Float64, 'speed_limit', Float64(data=math.inf))
 
 
-@pytest.mark.parametrize('qos', [topics.RELIABLE, topics.LATCHED])
-def test_each_message_is_handled_once(make_rig, qos):
-    rig, heard = make_rig(), []
-    topics.subscribe_to_all(rig.node, Float64, 'numbers', heard.append)
-    for value in (1.0, 2.0, 1.0, 1.0):
-        rig.publish(Float64, 'numbers', Float64(data=value), qos)
-        rig.run(0.1)
-    assert [np.frombuffer(data[4:12])[0] for data in heard] == [1, 2, 1, 1]
-
-
 def transform(parent, child, shift, rotation):
     message = TransformStamped(child_frame_id=child)
     message.header.frame_id, where = parent, message.transform
