@@ -53,6 +53,8 @@ class Monitor:
             self._trouble = Fault.POSE_FROZEN.stop()
         if self._trouble:
             return None
+        if last is None:
+            self._placed_at = state.time
         if last is not None and state.time - last.time < 0.5:
             self._count = min(self._count + 1, 20)
             self.period += (state.time - last.time - self.period) / self._count
@@ -108,6 +110,7 @@ class Monitor:
     def stop(self, now: float, parameters: Parameters) -> Stop | None:
         if self._last is None:
             return self._trouble or NO_ODOMETRY
-        if now - self._last.time > self.timeout(parameters):
+        news_at = min(self._placed_at, self._last.time) if self._frozen else self._last.time
+        if now - news_at > self.timeout(parameters):
             return self._trouble or Fault.ODOMETRY_LOST.stop()
         return None

@@ -15,6 +15,7 @@ from path_tracker.messages import State
 from path_tracker.numerics import clamp
 
 CONE = 0.6  # rad between heading and motion: a sensor 20° askew, on a side slope, and a margin
+MIDWAY = 0.4  # wheelbases ahead of the rear axle; the pose is within the rest of one of that point
 ASTRAY, LEAST_ASTRAY = (
     0.15,
     0.04,
@@ -50,9 +51,10 @@ class Course:
         self._commanded += abs(command) * dt
         most = max(ASTRAY * estimator.parameters.vehicle.wheelbase, LEAST_ASTRAY) + noise
         moved = here - self._anchor
-        angle = abs(cmath.phase(moved * cmath.rect(command, -motion.yaw)))
         # A point ahead of the rear axle moves more nearly as the front wheels do.
-        outside = abs(moved) * math.sin(clamp(angle - CONE - abs(motion.servo), 0.0, math.pi / 2))
+        angle = abs(cmath.phase(moved * cmath.rect(command, -motion.yaw - MIDWAY * motion.servo)))
+        cone = CONE + (1 - MIDWAY) * abs(motion.servo)
+        outside = abs(moved) * math.sin(clamp(angle - cone, 0.0, math.pi / 2))
         leap, self._outside = outside - self._outside, outside
         self._leap = max(self._leap, leap)
         if min(outside - self._leap, OVERRUN * self._commanded) > most:

@@ -44,7 +44,9 @@ def hardest_cornering(parameters: Parameters, speed: float) -> float:
 
 def geometric_angle(parameters: Parameters, speed: float) -> float:
     """Return the wheel angle that corners hardest at this speed, on tyres that do not slip."""
-    return math.atan2(parameters.vehicle.wheelbase * hardest_cornering(parameters, speed), speed**2)
+    return math.atan2(
+        parameters.vehicle.wheelbase * hardest_cornering(parameters, speed), speed * speed
+    )
 
 
 class Guard:

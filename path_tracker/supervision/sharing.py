@@ -40,13 +40,16 @@ class Arrivals:
     def is_news(self, name: int, latched: bool, restrains: bool, now: float) -> bool:
         """A message that may be an old one is taken only if it `restrains` the vehicle."""
         recent = [each[:2] for each in self._recent if abs(now - each[2]) < COPY_TIME]
-        self._recent.append((name, latched, now))
-        if not latched:
-            return recent[-1:] != [(name, True)]
-        known = name in self.latched
-        if not known:
-            self.latched.append(name)
-        return (name, False) not in recent and (restrains or not known)
+        if latched:
+            known = name in self.latched
+            news = (name, False) not in recent and (restrains or not known)
+            if not known:
+                self.latched.append(name)
+        else:
+            news = recent[-1:] != [(name, True)]
+        if news or not latched:
+            self._recent.append((name, latched, now))
+        return news
 
 
 def name_of(message: bytes) -> int:

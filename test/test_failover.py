@@ -1,0 +1,148 @@
+"""The two sides without ROS. `test/ros` repeats the main cases with real processes."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+from path_tracker import Fault, Path, Status
+from path_tracker.faults import Resume
+from path_tracker.parameters import LATERAL, LONGITUDINAL
+from path_tracker.simulation.run import Simulation
+from path_tracker.supervision.modes import Event, Mode, transition
+from path_tracker.supervision.sharing import Arrivals
+from test import chaos
+from test.support import BENDS, ROVER, SLALOM, advance, straight
+from test.world import OTHER, World
+
+LOST = {LATERAL: Fault.LATERAL_LOST, LONGITUDINAL: Fault.LONGITUDINAL_LOST}
+
+
+def cruising(path=SLALOM, latched=False, **changes):
+    world = World(ROVER | changes)
+    world.publish('path', path, latched)
+    world.run(0.2)
+    world.enable()
+    world.run(4)
+    assert world.plant.speed > 1.3
+    return world
+
+
+@pytest.mark.parametrize('seed', [*range(24), 39, 79])  # those two found faults
+def test_a_random_sequence_keeps_every_invariant(seed):
+    assert not chaos.attempt(seed)
+
+
+def test_the_tracker_gives_the_very_commands_that_the_two_sides_do():
+    world, simulation = World(ROVER | {'start_enabled': False}), Simulation(BENDS, ROVER)
+    simulation.plant.reset(0.0, 0.0, 0.0)
+    simulation.tracker.enable(False)
+    world.publish('path', BENDS)
+    world.run(1), advance(simulation, 1)
+    world.enable(), simulation.tracker.enable()
+    ours, theirs = ([each[:3] for each in run] for run in (advance(simulation, 13), world.run(13)))
+    assert np.array(ours) == pytest.approx(np.array(theirs), abs=1e-6)
+    assert world.command.status is Status.ARRIVED
+
+
+@pytest.mark.parametrize('role', OTHER)
+def test_the_survivor_brakes_along_the_path_and_a_restart_carries_on(role):
+    world = cruising()
+    world.set('limits.max_speed', 1.4)
+    world.run(1)
+    remaining = world.mission.progress.remaining
+    world.kill(role)
+    commands = world.run(2)
+    assert [each.fault for each in commands].index(LOST[role]) * world.period < 0.25
+    assert np.diff([each.speed for each in commands]).min() == pytest.approx(-1.5 * world.period)
+    assert (commands[-1].speed, abs(commands[-1].lateral_error) < 0.05) == (0, True)
+    world.start(role)
+    assert world.run(4)[-1].speed == pytest.approx(1.4, abs=0.02)
+    assert 4 < remaining - world.mission.progress.remaining < 6.5
+
+
+@pytest.mark.parametrize('order', [('path', Path([])), ('speed_limit', 0.0)])
+@pytest.mark.parametrize('while_down', [False, True])
+def test_a_stop_outlasts_restarts_and_old_latched_messages(order, while_down):
+    world = cruising(latched=True)
+    world.publish('speed_limit', math.inf, latched=True)
+    world.run(2)
+    if while_down:
+        world.kill(LONGITUDINAL)
+        world.run(0.5)
+    world.publish(*order)
+    world.run(2)
+    for role in (LONGITUDINAL, LATERAL, LONGITUDINAL):
+        world.start(role)
+        assert not any(each.speed for each in world.run(2))
+        assert world.command.status is Status.WAITING
+
+
+def test_a_halt_outlasts_restarts():
+    world = cruising(straight(30))
+    world.plant.y += 0.8
+    world.run(3)
+    for role in OTHER:
+        world.start(role)
+        assert not any(each.speed for each in world.run(2))
+        assert world.command.fault is Fault.OFF_PATH
+
+
+def test_a_path_that_one_side_missed_is_passed_on():
+    world = cruising()
+    world.publish('path', Path([]))
+    world.inbox[LONGITUDINAL].pop()
+    assert world.run(0.8)[-1].reason == 'waiting for a path'
+
+
+@pytest.mark.parametrize('output', ['pedals', 'ackermann'])
+def test_after_errors_on_both_sides_it_brakes_with_the_wheels_held(output):
+    world = cruising(**{'output.type': output})
+    side, last = world.sides[LATERAL], world.command
+    side.fail()
+    commands = list(filter(None, (side.limp(0.02) for _ in range(100))))
+    assert {each.steering_angle for each in commands} == {last.steering_angle}
+    assert (commands[0].speed, commands[-1].speed) == pytest.approx((last.speed - 0.03, 0))
+    if output == 'pedals':
+        assert {each.pedals[:2] for each in commands} == {(last.pedals.steering, 0)}
+        assert min(each.pedals.brake for each in commands) > 0.1
+
+
+def test_a_side_that_keeps_stalling_still_takes_over():
+    world = cruising()
+    side, now = world.sides[LONGITUDINAL], world.time
+    for stall in (0.3, 0.6):
+        side.watch(now + stall)
+    assert side.step(None, now + 0.6).fault is Fault.LATERAL_LOST
+
+
+@pytest.mark.parametrize('sides', [[False], [True, False], [False, True]])
+def test_each_message_is_news_once_through_either_subscription(sides):
+    arrivals = Arrivals()
+    for time, name in enumerate((1, 2, 1, 1)):
+        assert sum(arrivals.is_news(name, each, False, 2.0 * time) for each in sides) == 1
+
+
+def test_only_an_act_that_its_rule_names_ends_a_halt():
+    released = {
+        (resume, event)
+        for resume, event in itertools.product(Resume, Event)
+        if resume.halts and transition(Mode.HALTED, event, resume, True) is not Mode.HALTED
+    }
+    assert released == {
+        (Resume.ON_NEW_PATH, Event.NEW_PATH),
+        (Resume.ON_NEW_PATH, Event.CLEARED),
+        (Resume.ON_PATH_UNDER_IT, Event.FOUND_ON_PATH),
+        *((resume, Event.ENABLED) for resume in Resume if resume.halts),
+    }
+
+
+def test_driving_starts_only_from_a_place_on_the_path():
+    starts = {
+        (mode, event)
+        for mode, event in itertools.product(Mode, Event)
+        if mode is not Mode.DRIVING
+        and transition(mode, event, Resume.ON_ENABLE, True) is Mode.DRIVING
+    }
+    assert starts == {(Mode.READY, Event.DEPARTED), (Mode.SWITCHING, Event.JOINED)}
