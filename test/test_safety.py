@@ -131,3 +131,10 @@ def test_a_clock_that_jumps_or_pauses_causes_no_lurch(jump):
     assert np.abs(np.diff(commands[:, 0])).max() < 0.13
     assert np.abs(np.diff(commands[:, 1])).max() < 0.13
     assert_follows(simulation.run(), SLALOM, error=0.12)
+
+
+def test_the_safety_page_matches_the_faults():
+    from scripts.document_faults import PAGE, table
+
+    assert table() in PAGE.read_text(encoding='utf-8')
+    assert all(fault.value == fault.name.lower() == str(fault) for fault in Fault)

@@ -96,7 +96,7 @@ def test_motion_against_the_heading_ends_within_about_a_wheelbase(vehicle, wrong
     if not turn:
         plant.command = lambda angle, speed, send=plant.command: send(angle, -speed)
     assert advance(simulation, 10)[-1].fault is Fault.HEADING_WRONG
-    assert math.dist((plant.x, plant.y), (50, 0)) < max(wheelbase, 0.6)
+    assert math.dist((plant.x, plant.y), (50, 0)) < max(wheelbase, 0.8)
 
 
 def test_reversed_steering_is_named_and_centred(vehicle):

@@ -110,7 +110,10 @@ class Monitor:
     def stop(self, now: float, parameters: Parameters) -> Stop | None:
         if self._last is None:
             return self._trouble or NO_ODOMETRY
-        news_at = min(self._placed_at, self._last.time) if self._frozen else self._last.time
-        if now - news_at > self.timeout(parameters):
+        timeout, news_at = self.timeout(parameters), self._last.time
+        if self._frozen:  # unlike a gap, that is not likely to pass
+            news_at = min(news_at, self._placed_at)
+            timeout = clamp(MISSED * self._fix_period, max(timeout / 2, SHORTEST_TIMEOUT), timeout)
+        if now - news_at > timeout:
             return self._trouble or Fault.ODOMETRY_LOST.stop()
         return None

@@ -44,7 +44,9 @@ class Parameters:
     output: Output
     pedals: Pedals
     start_enabled: bool = option(
-        True, 'False waits for `enable` before the first move.', live=False
+        True,
+        'False waits for `enable` before the first move, and after standing for 3 s with a fault.',
+        live=False,
     )
 
     @cached_property
