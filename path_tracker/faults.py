@@ -71,6 +71,11 @@ class Fault(str, Enum):
         'the vehicle turns against its steering, which is reversed, jammed or overridden',
         Resume.ON_ENABLE,
     )
+    RESTARTED_BLIND = (
+        'restarted_blind',
+        'lateral_controller was restarted during this fault: {}',
+        Resume.ON_ENABLE,
+    )
     ROLLING = 'rolling', 'the vehicle rolls on, although it is told to stop'
 
     NO_TRANSFORM = 'no_transform', 'there is no transform from {} to {}'

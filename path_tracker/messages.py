@@ -94,6 +94,7 @@ class Report(NamedTuple):
     offset_deviation: float = 0.0  # of the steering's offset
     freewheeling: bool = False  # it is told to stop, but rolls on without slowing
     may_shift: bool = True  # it is slow enough to be driven against its motion
+    pose_time: float = 0.0
 
 
 class Track(NamedTuple):

@@ -14,7 +14,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from path_tracker import Path, Status
+from path_tracker import Fault, Path, Status
 from path_tracker.faults import Resume
 from path_tracker.parameters import LATERAL, LONGITUDINAL, owner
 from path_tracker.parameters.laws import LAWS
@@ -42,6 +42,8 @@ SENSOR_FAULTS = {
     ),
 }
 MISLEADING = 'jump', 'flip', 'turn', 'no fix', 'frozen', 'wild twist'
+
+ONLY_AFTER_LIES = Fault.SKIPPED, Fault.HEADING_WRONG, Fault.HEADING_UNPROVEN, Fault.STEERING_WRONG
 
 
 class Chaos:
@@ -265,6 +267,7 @@ class Chaos:
         world, tracking = self.world, command.status is Status.TRACKING
         assert not (tracking and any(age > NOTICE for age in self.orders.values())), self.orders
         assert not (tracking and self.halt), self.halt
+        assert command.fault not in ONLY_AFTER_LIES or self.lied_at > -math.inf, command.reason
         recent = world.time < max(self.enabled_at, self.path_at) + NOTICE or self.settled < NOTICE
         if command.fault and command.fault.resume.halts and not recent:
             self.halt = command.fault

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from path_tracker.simulation.run import Simulation
 from path_tracker.supervision.modes import Event, Mode, transition
 from path_tracker.supervision.sharing import Arrivals
 from test import chaos
-from test.support import BENDS, ROVER, SLALOM, advance, straight
+from test.support import BENDS, ROVER, SEDAN, SLALOM, advance, straight
 from test.world import OTHER, World
 
 LOST = {LATERAL: Fault.LATERAL_LOST, LONGITUDINAL: Fault.LONGITUDINAL_LOST}
@@ -87,6 +88,24 @@ def test_a_halt_outlasts_restarts():
         world.start(role)
         assert not any(each.speed for each in world.run(2))
         assert world.command.fault is Fault.OFF_PATH
+
+
+def test_a_restart_at_speed_skips_nothing():
+    world = cruising(straight(900), **SEDAN | {'limits.max_speed': 10})
+    world.kill(LONGITUDINAL)
+    world.run(2)
+    world.start(LONGITUDINAL)
+    assert world.run(2)[-1].status is Status.TRACKING
+
+
+def test_a_restart_does_not_forget_a_frozen_pose():
+    world = cruising()
+    first = world.plant.sense()
+    world.sensor = lambda state: replace(state, x=first.x, y=first.y, yaw=first.yaw)
+    world.run(4)
+    world.start(LATERAL)
+    assert not any(each.speed for each in world.run(3))
+    assert world.command.fault is Fault.RESTARTED_BLIND
 
 
 def test_a_path_that_one_side_missed_is_passed_on():

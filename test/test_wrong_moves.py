@@ -276,3 +276,52 @@ def test_the_estimate_recovers_from_a_wild_twist():
     simulation.sensor = lambda state: state
     assert advance(simulation, 4)[-1].speed == pytest.approx(8, abs=0.1)
     assert np.abs(simulation.log().error).max() < 0.2
+
+
+@pytest.mark.parametrize(('jump', 'seconds'), [(6, 0.01), (27, 1)])
+def test_a_pose_that_moves_along_the_path_ends_in_no_false_arrival(jump, seconds):
+    simulation = started(straight(60), SEDAN | {'limits.max_speed': 3}, 6)
+    simulation.sensor = lambda state: replace(
+        state, x=state.x + jump * min((state.time - 6) / seconds, 1)
+    )
+    assert advance(simulation, 25)[-1].fault is Fault.SKIPPED
+
+
+def test_a_replan_at_a_crossing_keeps_to_its_branch():
+    eight = arcs([(2, 0), (3 * PI, 0.5), (4, 0), (3 * PI, -0.5), (2, 0)], 0.05)
+    simulation = Simulation(eight, ROVER | {'path.loop': True})
+    for tick in range(200):
+        simulation.tracker.set_path(Path(eight.xy + 1e-4 * (tick % 2)))
+        advance(simulation, 0.12)
+    log = simulation.log()
+    assert distances(np.column_stack([log.x, log.y]), eight.xy).max() < 0.1
+
+
+def test_a_single_point_is_not_reached_at_speed():
+    simulation = started(straight(900), SEDAN, 8)
+    simulation.tracker.set_path(Path([(simulation.plant.x, 0)]))
+    commands = advance(simulation, 8)
+    assert Status.ARRIVED not in {each.status for each in commands}
+    assert commands[-1].fault is Fault.SINGLE_POINT
+
+
+def test_a_path_that_starts_ahead_of_a_halted_vehicle_is_not_under_it():
+    simulation = started(straight(30))
+    simulation.plant.y += 0.8
+    advance(simulation, 3)
+    simulation.tracker.set_path(Path(straight(9).xy + (simulation.plant.x + 1, 0.8)))
+    assert advance(simulation, 1)[-1].fault is Fault.OFF_PATH
+
+
+def test_a_hill_start_with_pedals_is_no_wrong_heading():
+    values = WORN['tractor'] | {'output.type': 'pedals', 'simulator.grade': 0.12}
+    assert Simulation(straight(30), values).run().finished
+
+
+def test_a_simulator_that_is_reset_starts_gently_again():
+    simulation = started(straight(400), SEDAN, 14)
+    simulation.plant.reset(0.0, 0.0, 0.0)
+    step = simulation.tracker.step
+    simulation.tracker.step = lambda state, now: step(replace(state, time=now - 14), now - 14)
+    assert max(each.speed for each in advance(simulation, 0.5)) < 2
+    assert simulation.run().finished

@@ -51,7 +51,7 @@ class Compensation:
         lock, reach = vehicle.max_steering_angle, vehicle.rate_limit * dt
 
         def limited(value: float, last: float) -> float:
-            return clamp(clamp(value, last - reach, last + reach), -lock, lock)
+            return clamp(clamp(value, -lock, lock), last - reach, last + reach)
 
         command = self._sent
         if aim is not None:

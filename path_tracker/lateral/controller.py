@@ -94,6 +94,7 @@ class LateralController:
             margins.steering_offset,
             freewheeling,
             may_shift,
+            estimator.time,
         )
 
     def steer(

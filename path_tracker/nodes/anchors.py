@@ -52,7 +52,7 @@ class VehicleFrames:
 
 def anchored(path: Path, anchor: Anchor) -> Path:
     if not anchor.pose:
-        raise InputError('it is in a frame on the vehicle, and came while no node could anchor it')
+        raise InputError('it is in a frame on the vehicle, whose place was not known when it came')
     turn = yaw_of(anchor.pose)
     points = path.xy @ (1, 1j) * cmath.rect(1.0, turn) + complex(*anchor.pose[:2])
     # Orientations that were left at identity say nothing, however they are turned.

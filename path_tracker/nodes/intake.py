@@ -16,6 +16,8 @@ from path_tracker.supervision.failover import Arrival, LongitudinalSide
 from path_tracker.supervision.link import Anchor
 from path_tracker.supervision.navigator import Navigator
 
+OLDEST = 0.5  # s; an older pose does not say where the vehicle is
+
 
 def to_path(poses: wire.Poses, speed_from_z: bool) -> Path:
     i, j, k, w = poses.table[:, 3:].T
@@ -61,19 +63,20 @@ class Intake:
             side.arrive(work.result())
         if self._unplaced and self.odometry and side.has_recalled:
             self._unplaced = False
-            self._place(self.odometry)
+            self._place(self.odometry, now)
         if not self._unplaced and (data := side.start_preparing(now)):
             navigator = side.navigator
             self._work = self._pool.submit(
                 prepare, data, side.anchor, navigator, navigator.parameters
             )
 
-    def _place(self, odometry: bytes) -> None:
+    def _place(self, odometry: bytes, now: float) -> None:
         """Anchor a path in a frame on the vehicle. One from before a restart keeps its old anchor."""
         side, shared = self._side, self._side.shared
         is_old = shared.offered or shared.was_latched
         if not shared.path or (is_old and side.anchor and side.anchor.path == shared.path_name):
             return
+        known = not shared.offered  # where the vehicle was when the path came
         try:
             frame, reading = wire.read_path_head(shared.path)[0], wire.read_odometry(odometry)
         except InputError:
@@ -81,9 +84,8 @@ class Intake:
         else:
             pose = self._frames.locate(frame.lstrip('/'), reading)
             frame = reading.frame_id.lstrip('/')
-        side.anchor = (
-            Anchor(shared.path_name, frame, () if shared.offered else pose) if pose else None
-        )
+            known &= not reading.stamp or now - reading.stamp < OLDEST
+        side.anchor = Anchor(shared.path_name, frame, pose if known else ()) if pose else None
 
     def check(self, parameters: Parameters) -> None:
         """Refuse parameters under which the present path cannot be driven."""

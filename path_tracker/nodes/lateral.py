@@ -17,7 +17,7 @@ from path_tracker.nodes.steering_sensor import SteeringSensor
 from path_tracker.nodes.telemetry import Telemetry
 from path_tracker.numerics import clamp
 from path_tracker.parameters import LATERAL
-from path_tracker.supervision.failover import SKEW, LateralSide, Role
+from path_tracker.supervision.failover import SKEW, LateralSide
 from path_tracker.supervision.link import PlanLetter, decode
 
 OVERDUE, LONGEST_WAIT = (
@@ -94,5 +94,5 @@ class LateralNode(ControllerNode[LateralSide]):
             self.status.announce(command, side.path_stamp, self.server.values.limits.max_speed)
             frame = side.frame or self._odometry_frame
             self._telemetry.show(side.pilot, side.plan, command, frame, seconds)
-        elif side.role is Role.STANDING_BY:
+        else:
             self.status.withdraw()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import time
 
@@ -92,7 +93,8 @@ class LongitudinalNode(ControllerNode[LongitudinalSide]):
         self._intake.odometry = data
         if self.side.role is Role.WRITING:
             _, correction, mount = self.side.handover
-            self._stand_in(to_state(wire.read_odometry(data), correction, mount))
+            with contextlib.suppress(InputError):
+                self._stand_in(to_state(wire.read_odometry(data), correction, mount))
 
     def _stand_in(self, state: State | None) -> None:
         side, now, self.stepped_at = self.side, self.seconds(), time.monotonic()

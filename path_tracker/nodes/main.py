@@ -55,6 +55,9 @@ def run(*classes: str) -> int:
         return 0  # it ended while this process was starting
     # BLAS reads this as numpy loads. Its worker threads would spin on every core, for no gain.
     os.environ.setdefault('OPENBLAS_NUM_THREADS', '1')
+    # A process that is killed while it writes to Fast DDS's shared memory leaves the reader locked, and
+    # the base would then not hear the other node brake.
+    os.environ.setdefault('FASTDDS_BUILTIN_TRANSPORTS', 'UDPv4')
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: signals.append(number))

@@ -11,6 +11,8 @@ from path_tracker.faults import Fault, Stop
 from path_tracker.path.leg import Leg, Place
 from path_tracker.path.route import Route
 
+CROSSING = 0.25  # rad; stretches that differ by more do not run the same way
+
 
 @dataclass
 class Progress:
@@ -80,9 +82,19 @@ def join(
         return Fault.FACING_AWAY.stop()
     best = min(gap for gap, _ in places)
     near = [place for gap, place in places if gap <= best + slack]
+    if yaw is not None:  # of two stretches that cross, take the one that runs the vehicle's way
+        turns = [_turn(yaw, place) for place in near]
+        near = [
+            place for place, turn in zip(near, turns, strict=True) if turn < min(turns) + CROSSING
+        ]
     return (
         min(near, key=lambda place: abs(place.remaining - before.remaining)) if before else near[0]
     )
+
+
+def _turn(yaw: float, place: Progress) -> float:
+    heading = place.leg.pose_at(place.station)[2] + math.pi * (place.gear < 0)
+    return abs(math.remainder(yaw - heading, math.tau))
 
 
 def gear_along(yaw: float, heading: float) -> int:

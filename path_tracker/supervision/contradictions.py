@@ -23,6 +23,7 @@ ASTRAY, LEAST_ASTRAY = (
 NOISES = 5.0  # standard deviations of the pose that come on top
 OVERRUN = 1.5  # times the commanded distance; a pose that has moved further was not driven there
 CATCHING = 2.0  # s that a drive is given to catch a vehicle that was rolling the other way
+HILL_START = 8.0  # s for which a pedal vehicle may roll back
 
 SLOWEST_STEERING = 1.5  # s of lag, for all that is known before it has been learned
 STRONGEST_STEERING = 1.6  # wheel angle per command
@@ -35,7 +36,7 @@ class Course:
     """Compares the way that the reported position moves with the heading and the gear."""
 
     def __init__(self) -> None:
-        self._grace = 0.0
+        self._grace = self._rolled_back = 0.0
         self._start(None)
 
     def _start(self, anchor: complex | None) -> None:
@@ -44,7 +45,17 @@ class Course:
     def check(self, state: State, estimator: Estimator, dt: float) -> Stop | None:
         command, motion, here = estimator.drive.latest, estimator.motion, complex(state.x, state.y)
         noise = NOISES * estimator.pose_error
-        self._grace = self._grace - dt if command else CATCHING * (abs(motion.speed) > 0.1 + noise)
+        if command:
+            self._grace -= dt
+        else:
+            self._grace = CATCHING * (abs(motion.speed) > 0.1 + noise)
+        # Pedals roll back until they have found the grade. The twist tells that from a wrong heading.
+        if estimator.parameters.output.type == 'pedals' and (state.speed or 0.0) * command < 0:
+            self._rolled_back += dt
+            if self._rolled_back < HILL_START:
+                self._grace = max(self._grace, dt)
+        elif not command:
+            self._rolled_back = 0.0
         if self._anchor is None or not command or self._grace > 0 or not _is_whole(estimator):
             self._start(here if _is_whole(estimator) else None)
             return None

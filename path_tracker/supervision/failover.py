@@ -227,6 +227,8 @@ class LongitudinalSide(Side):
             return None
         if self._last is None and letter.keepsake:
             self._recall(letter.keepsake)
+        if self._last and letter.sent is None:
+            self._keep_doubt(self._last.report.stop)
         self._last, self._heard_at, self._excused = letter, now, False
         self.handover = letter.handover or self.handover
         if self.role is Role.WRITING:
@@ -237,6 +239,11 @@ class LongitudinalSide(Side):
             self.pilot = Pilot(self.pilot.parameters)
         self.role, self.sent = Role.STANDING_BY, letter.sent or self.sent
         return self.answer(now)
+
+    def _keep_doubt(self, stop: Stop | None) -> None:
+        """A restarted lateral side would believe the odometry that the last one had caught out."""
+        if stop and stop.fault in (Fault.POSE_FROZEN, Fault.HEADING_JUMPED):
+            self.navigator.mission.halt(Fault.RESTARTED_BLIND.stop(stop.reason))
 
     def _recall(self, keepsake: Keepsake) -> None:
         """Of its own orders so far and the remembered ones, the more restraining hold."""

@@ -55,6 +55,11 @@ class Guard:
         self._driven = speed  # what the commands make of a drive with that lag
         self._allowance = LARGEST_ALLOWANCE
 
+    def hold_back(self, speed: float) -> None:
+        """Go on from a vehicle that has been put at rest, as by resetting its simulator."""
+        if abs(speed) < AT_REST:
+            self.speed = self._driven = 0.0
+
     def limit_speed(
         self, parameters: Parameters, wanted: float, beliefs: Beliefs, dt: float
     ) -> float:
@@ -91,7 +96,7 @@ class Guard:
         angle = clamp(wanted, -widest, widest) if math.isfinite(wanted) else self.steering
         reach, lock = vehicle.rate_limit * dt, vehicle.max_steering_angle
         self.steering = clamp(
-            clamp(angle, self.steering - reach, self.steering + reach), -lock, lock
+            clamp(angle, -lock, lock), self.steering - reach, self.steering + reach
         )
         return self.steering
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from path_tracker.errors import InputError
 from path_tracker.faults import Fault, Resume, Stop
 from path_tracker.messages import Report
+from path_tracker.numerics import clamp
 from path_tracker.parameters import Parameters
 from path_tracker.path.leg import Place
 from path_tracker.path.progress import Progress, gear_along, join
@@ -129,7 +130,10 @@ class Mission:
         if self.mode is Mode.HALTED and self._untried:
             self._untried, reach = False, UNDER_IT * parameters.max_error
             found = self._search(report, parameters)
-            if isinstance(found, Progress) and abs(found.follow(report.x, report.y).error) < reach:
+            if (
+                isinstance(found, Progress)
+                and _gap(found, found.follow(report.x, report.y)) < reach
+            ):
                 self._on(Event.FOUND_ON_PATH)
         if self.mode in (Mode.JOINING, Mode.SWITCHING):
             self._join(report, parameters)
@@ -141,8 +145,7 @@ class Mission:
         place, progress = self.place, self.progress
         return bool(
             progress
-            and math.hypot(place.error, min(place.station, 0.0)) <= parameters.max_error
-            and place.station <= progress.leg.length + parameters.max_error
+            and _gap(progress, place) <= parameters.max_error
             and (not report.oriented or gear_along(report.yaw, place.heading) == progress.gear)
         )
 
@@ -166,7 +169,9 @@ class Mission:
             return
         self._tried = parameters, pose
         if not route.legs and math.dist(route.path.xy[-1], pose[:2]) <= parameters.max_error:
-            self._arrive()
+            self._obstacle = None
+            if report.may_shift and not report.commanded:  # it is at rest
+                self._arrive()
         elif isinstance(found := self._search(report, parameters), Stop):
             if not (self._obstacle and self._obstacle.fault is found.fault):
                 self._obstacle = found
@@ -229,6 +234,11 @@ class Mission:
         """Carry on from another controller's memory, once its path has been set here too."""
         self.mode, self._halt, self.enabled, self.speed_limit, self._digest = memory[:5]
         self._recalled, self.straying.allowance = memory, memory.allowance
+
+
+def _gap(progress: Progress, place: Place) -> float:
+    """Return the distance from a leg, which ends where it does."""
+    return math.hypot(place.error, place.station - clamp(place.station, 0.0, progress.leg.length))
 
 
 def _opposes(gear: int, report: Report) -> bool:

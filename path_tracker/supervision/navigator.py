@@ -9,13 +9,13 @@ from path_tracker.faults import Fault, Stop
 from path_tracker.longitudinal.controller import LongitudinalController
 from path_tracker.messages import Plan, Report, Status, status_of
 from path_tracker.parameters import Parameters
+from path_tracker.path.progress import Progress
 from path_tracker.path.route import Route, build_route
 from path_tracker.path.waypoints import Path
 from path_tracker.supervision.mission import Mission
 from path_tracker.supervision.modes import Mode
 
 UNATTENDED = 3.0  # s at rest after a fault, in which someone may have walked up to the vehicle
-OVERSPEED = 1.5  # times its speed, by which a vehicle may have gone further between two reports
 
 
 class Navigator:
@@ -32,6 +32,8 @@ class Navigator:
         self.active_at = math.inf
         self._clock = Clock()
         self._last: Report | None = None
+        self._followed: Progress | None = None  # on that report
+        self._coasting = 0.0  # m/s that the vehicle has kept from earlier commands
 
     def prepare(self, path: Path, parameters: Parameters) -> Route:
         """Return the route for a path. This is the slow part, and may run in another thread."""
@@ -78,7 +80,7 @@ class Navigator:
             self.active_at = min(self.active_at, report.time)
         else:
             self.active_at = report.time if status is Status.TRACKING else math.inf
-        self._last = report
+        self._last, self._followed = report, progress if report.located else None
         plan = longitudinal.plan(report.time, status, stop, progress)
         return plan._replace(enables=self.enables) if self.enables else plan
 
@@ -95,12 +97,17 @@ class Navigator:
             mission.halt(report.stop)
         if report.oriented != last.oriented or self._clock.was_reset:
             mission.set_off_afresh()
-        advance = mission.follow(report)
-        if mission.mode in (Mode.DRIVING, Mode.SWITCHING) and self._last:
-            fastest = max(abs(report.speed), abs(last.speed), abs(last.commanded))
-            driven = OVERSPEED * fastest * (report.time - last.time)
-            if advance > driven + parameters.max_join_distance:
-                mission.halt(Fault.SKIPPED.stop(advance))
+            mission.straying.forget_progress()
+        placed, advance = mission.progress is self._followed, mission.follow(report)
+        if mission.mode in (Mode.DRIVING, Mode.SWITCHING) and placed:
+            # The estimated speed follows a sliding pose, so while it is driven the commands vouch for it.
+            speed = max(abs(last.commanded), abs(report.commanded or report.speed), self._coasting)
+            elapsed = max(report.pose_time - last.pose_time, 0.0)
+            self._coasting = min(speed, abs(report.speed))
+            if stop := mission.straying.check_skipping(parameters, advance, speed * elapsed):
+                mission.halt(stop)
+        else:
+            mission.straying.skipped, self._coasting = 0.0, abs(report.speed)
         if not report.stop:
             mission.settle(report, parameters)
         straying, progress = mission.straying, mission.progress

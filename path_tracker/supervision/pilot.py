@@ -32,6 +32,7 @@ class Pilot:
         self._course, self._turning = Course(), Turning()
         self._finding: Stop | None = None  # a fault that halts, until the mission has heard of it
         self._blind: Stop | None = None  # why there is no odometry to drive on
+        self._was_reset = False  # the clock, since the last reading
         self._enables = 0
         self._stopped_for = 0.0
 
@@ -52,6 +53,7 @@ class Pilot:
         if self.clock.was_reset:
             estimator.restart_clock()
             monitor.restart_clock()
+            self._course, self._was_reset = Course(), True
         if not self._blind:  # or odometry that is too late would do again, as the vehicle slows
             monitor.speed = max(abs(estimator.motion.speed), abs(self._guard.speed))
         monitor.driven = bool(self._guard.speed)
@@ -70,6 +72,9 @@ class Pilot:
         estimator.update(state)
         speed, noise = estimator.motion.speed, estimator.pose_error
         self._rolling.watch(speed, state.speed, noise, self._guard.speed, dt)
+        if self._was_reset:
+            self._was_reset = False
+            self._guard.hold_back(speed if state.speed is not None else math.inf)
         course, turning = (
             self._course.check(state, estimator, dt),
             self._turning.check(estimator, dt),

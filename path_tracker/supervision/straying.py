@@ -12,6 +12,9 @@ from path_tracker.path.progress import Progress
 
 PATIENCE = 3.0  # s of commanded motion without progress
 HEADWAY = 0.03  # m that count as progress, on top of the pose's noise
+OVERSPEED = (
+    2.0  # times its speed at which a vehicle's place may advance, as on the inside of a bend
+)
 ON_PATH = 0.1  # share of path.max_error within which joining is over
 SWING = 3.0  # turning radii that a vehicle may swing wide, per unit of 1 - cos(heading error)
 WIDEST_SWING = 0.7  # the most of that unit that counts
@@ -24,6 +27,7 @@ class Straying:
         self.allowance = 0.0  # m on top of path.max_error
         self._anchor = (math.inf, math.inf)  # where it last made headway
         self.forget_progress()
+        self.skipped = 0.0  # m of progress that the vehicle's speed does not explain
 
     def forget_progress(self) -> None:
         self._gained = self._driven = self._commanded = self._waited = 0.0
@@ -46,12 +50,20 @@ class Straying:
             return None
         return Fault.OFF_PATH.stop(error, parameters.max_error)
 
+    def check_skipping(self, parameters: Parameters, advance: float, driven: float) -> Stop | None:
+        """`driven` is the most that the vehicle can have gone while the place advanced."""
+        self.skipped = max(self.skipped + advance - OVERSPEED * driven, 0.0)
+        limit = max(parameters.max_error, parameters.vehicle.corridor)
+        return Fault.SKIPPED.stop(self.skipped) if self.skipped > limit else None
+
     def check_progress(
         self, parameters: Parameters, report: Report, advance: float, dt: float
     ) -> Stop | None:
         """`advance` is this step's gain along the path."""
         enough, command = HEADWAY + 3 * report.position_noise, abs(report.commanded)
-        self._gained += advance
+        self._gained = max(
+            self._gained + advance, -parameters.vehicle.corridor
+        )  # a jump back is not owed
         self._driven += abs(report.speed) * dt
         if self._gained > enough:
             self._gained = self._driven = 0.0

@@ -122,18 +122,15 @@ def test_an_empty_or_bad_path_stops_it(make_rig):
 
 @pytest.mark.parametrize('node', [LATERAL, LONGITUDINAL])
 def test_the_other_node_stops_it_after_a_kill_and_a_restart_carries_on(make_rig, node):
-    rig = cruise(make_rig({'start_enabled': True}))
+    # Of its three laps, only memory can tell the second from the first.
+    rig = cruise(make_rig(), path=Path(RING.xy[:283]))
     assert rig.set(LONGITUDINAL, 'limits.max_reverse_speed', 0.25).successful
     assert rig.set(LATERAL, 'lateral.controller', 'lqr').successful
-    rig.plant.reset(
-        0.0, 0.0, 0.0
-    )  # a second lap looks like the first, so only memory can tell them apart
-    rig.send_path(Path(RING.xy[:283]))
     distances = []
     rig.listen(Float64, 'tracking/distance_to_goal', lambda message: distances.append(message.data))
     rig.until(lambda: distances and 30 < distances[-1] < 36.5)
     assert_stops(rig, rig.processes[node].kill, f'{node} has stopped answering')
-    rig.start(node, values=rig.values | {'start_enabled': False})
+    rig.start(node)
     until_cruising(rig)
     rig.run(0.7)
     assert 25 < distances[-1] < 36
@@ -148,8 +145,7 @@ def test_a_node_that_hangs_is_covered_for_and_wakes_without_a_lurch(make_rig, no
     first = len(rig.commands)
     rig.processes[node].send_signal(signal.SIGSTOP)
     rig.run(seconds)
-    # A node that takes over has to be discovered on `status` first.
-    rig.until(lambda: f'{node} has stopped answering' in rig.status, 5)
+    assert f'{node} has stopped answering' in rig.status
     rig.processes[node].send_signal(signal.SIGCONT)
     rig.run(0.5)
     until_cruising(rig)
@@ -188,10 +184,10 @@ def test_a_signal_ends_a_process_only_after_a_stop(make_rig, executables, victim
 @pytest.mark.parametrize(
     ('executables', 'module', 'method'),
     [
-        ((), 'lateral', 'LateralController.command'),
-        ((), 'longitudinal', 'LongitudinalController.step'),
-        (('tracker',), 'lateral', 'LateralController.command'),
-        (('tracker',), 'longitudinal', 'LongitudinalController.step'),
+        ((), 'lateral', 'LateralController.steer'),
+        ((), 'longitudinal', 'LongitudinalController.drive'),
+        (('tracker',), 'lateral', 'LateralController.steer'),
+        (('tracker',), 'longitudinal', 'LongitudinalController.drive'),
     ],
 )
 def test_an_exception_ends_a_process_only_after_a_stop(make_rig, executables, module, method):
