@@ -77,9 +77,11 @@ class Estimator:
 
     def is_under_way(self, time: float) -> bool:
         """Whether it is being driven, or has yet to come to rest."""
+        if self.drive.latest:
+            return True
         calibration, since = self.model.calibration, time - self.learning.driven_at
         stopping = calibration.speed_delay + STOPPING_LAGS * calibration.speed_time_constant
-        return bool(self.drive.latest or (since < stopping and abs(self.motion.speed) > STILL))
+        return bool(since < stopping and abs(self.motion.speed) > STILL)
 
     @property
     def pose_error(self) -> float:

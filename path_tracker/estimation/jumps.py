@@ -27,13 +27,20 @@ ALONG, ACROSS, YAW = range(3)  # rows of a Reading
 class Part:
     """The position or the heading. A *miss* is what is read minus what was predicted."""
 
-    def __init__(self) -> None:
+    def __init__(self, row: int) -> None:
+        self._row = row
         self.jump = 0.0  # its size, for as long as this part is disbelieved
         self.jumped_at = self.read_at = -math.inf
         self._miss = 0j
 
-    def believes(self, miss: complex, largest: float, time: float) -> bool:
+    def believes(
+        self, miss: complex, largest: float, expected: Expectation, noise: Array, time: float
+    ) -> bool:
         """A miss that builds up is the model's fault. One that comes at once is the sensor's."""
+        if self.jump or abs(miss) > largest:
+            # The prediction grows unsure while a part is disbelieved, which is no reason to believe it.
+            spread = 0.0 if self.jump else expected.covariance.item(self._row, self._row)
+            largest = max(largest, GATE * math.sqrt(abs(spread + noise.item(self._row))))
         if self.jump and abs(miss) < largest / 2:
             self.jump = 0.0
         elif not self.jump and abs(miss) > largest and abs(miss - self._miss) > largest:
@@ -44,7 +51,7 @@ class Part:
 
 class Jumps:
     def __init__(self) -> None:
-        self.position, self.heading = Part(), Part()
+        self.position, self.heading = Part(ACROSS), Part(YAW)
 
     def __bool__(self) -> bool:
         return bool(self.position.jump or self.heading.jump)
@@ -70,17 +77,10 @@ class Jumps:
         vehicle, speed = parameters.vehicle, abs(speed) + 1e-9
         size = min(parameters.max_error, max(SHORTEST_JUMP, JUMP_SHARE * vehicle.wheelbase))
         value = expected.value.item
-
-        def at_least(largest: float, part: Part, row: int) -> float:
-            # The prediction grows unsure while a part is disbelieved, which is no reason to believe it.
-            spread = (0.0 if part.jump else expected.covariance.item(row, row)) + noise.item(row)
-            return max(largest, GATE * math.sqrt(abs(spread)))
-
         if reading.along is not None:
             along, across = reading.along - value(ALONG), reading.across - value(ACROSS)
             along -= clamp(along, -LATENESS * speed, LATENESS * speed)
-            largest = at_least(size, self.position, ACROSS)
-            if not self.position.believes(complex(along, across), largest, time):
+            if not self.position.believes(complex(along, across), size, expected, noise, time):
                 reading = reading._replace(along=None, across=None)
         if reading.yaw is not None:
             largest = clamp(size / (speed * SWERVE_TIME), SMALLEST_TURN, LARGEST_TURN)
@@ -88,7 +88,6 @@ class Jumps:
             largest += UNSEEN_TURNING * turning * (time - self.heading.read_at)
             if speed < SLOWEST and not self.heading.jump:
                 largest = math.inf
-            largest = at_least(largest, self.heading, YAW)
-            if not self.heading.believes(reading.yaw - value(YAW), largest, time):
+            if not self.heading.believes(reading.yaw - value(YAW), largest, expected, noise, time):
                 reading = reading._replace(yaw=None)
         return reading

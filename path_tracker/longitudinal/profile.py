@@ -15,8 +15,9 @@ from path_tracker.path.leg import Leg
 from path_tracker.path.progress import Progress
 
 CORNERING_GRIP = 0.95  # share of the friction that a bend may take; the rest is for braking
-MARGIN = 0.95  # share of the acceleration and braking limits that is planned; the rest is for catching up
+MARGIN = 0.95  # share of the braking limit that is planned; the rest is for catching up
 UNKNOWN_SLIP = 0.02  # rad of doubt about the slip angle that a bend may bring
+MORE_GRIP = 1.05  # times the planned cornering that has to be trusted, before it is planned again
 STRIDE = 500  # samples driven between one profile and the next
 
 
@@ -78,7 +79,7 @@ class Profile:
             and (
                 self._lateral == parameters.limits.max_lateral_acceleration
                 or trusted_cornering(parameters, report)
-                < min(1.2 * self._lateral, parameters.limits.max_lateral_acceleration)
+                < min(MORE_GRIP * self._lateral, parameters.limits.max_lateral_acceleration)
             )
         )
 
@@ -153,7 +154,7 @@ def _spare_grip(speed: Array, leg: Leg, limits: Limits) -> Array:
 
 def _reachable(cap: Array, spare: Array, limits: Limits, spacing: float) -> Array:
     """Return the highest speeds below the cap that the drive, the brakes and the spare grip allow."""
-    gained = np.cumsum(np.minimum(spare, limits.max_acceleration)) * (2 * spacing * MARGIN)
+    gained = np.cumsum(np.minimum(spare, limits.max_acceleration)) * (2 * spacing)
     lost = np.cumsum(np.minimum(spare, limits.max_deceleration)) * (2 * spacing * MARGIN)
     squared = np.minimum.accumulate(cap**2 - gained) + gained
     squared = np.minimum.accumulate((squared + lost)[::-1])[::-1] - lost

@@ -10,7 +10,7 @@ from path_tracker.numerics import GRAVITY, clamp
 from path_tracker.parameters import Parameters
 
 URGENT = 0.1  # s in which to get back under the ceiling
-LANDING = 0.9  # share of the braking limit that is planned for a stop
+LANDING = 0.92  # share of the braking limit that is planned for a stop
 
 
 class Ramp:

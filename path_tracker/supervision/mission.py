@@ -125,6 +125,8 @@ class Mission:
 
     def settle(self, report: Report, parameters: Parameters) -> None:
         """Make whatever changes of mode a believed pose allows."""
+        if self.mode is Mode.DRIVING:
+            return
         if self.mode is Mode.READY and self.enabled and not self._is_in_place(report, parameters):
             self._on(Event.DISPLACED)  # it was moved while it stood
         if self.mode is Mode.HALTED and self._untried:
@@ -212,13 +214,11 @@ class Mission:
             return NOT_ENABLED
         limits, slowest = parameters.limits, parameters.vehicle.min_speed or 1e-3
         reverse = limits.max_reverse_speed if self.progress and self.progress.gear < 0 else math.inf
-        for name, cap in (
-            ('the outside speed limit', self.speed_limit),
-            ('limits.max_speed', limits.max_speed),
-            ('limits.max_reverse_speed', reverse),
-        ):
-            if cap < slowest:
-                return Stop(f'{name} is {"below vehicle.min_speed" if cap >= 1e-3 else "zero"}')
+        cap = min(self.speed_limit, limits.max_speed, reverse)
+        if cap < slowest:
+            names = {reverse: 'limits.max_reverse_speed', limits.max_speed: 'limits.max_speed'}
+            name = 'the outside speed limit' if cap == self.speed_limit else names[cap]
+            return Stop(f'{name} is {"below vehicle.min_speed" if cap >= 1e-3 else "zero"}')
         return None
 
     def memory(self) -> Memory:

@@ -62,7 +62,7 @@ class Pilot:
         self._blind = monitor.stop(now, parameters)
         if self._blind:
             estimator.coast(now - monitor.timeout(parameters))
-            self._rolling.watch(estimator.motion.speed, 0.0, estimator.pose_error, math.inf, 0.0)
+            self._rolling.lose_sight(estimator.motion.speed)
         self.lateral.review(self.clock.dt)
         self.stop = self._finding or self._blind or estimator.jumps.stop(estimator.time)
 

@@ -22,6 +22,11 @@ class Rolling:
         self._waited = self._before = 0.0
         self._rolled = math.inf  # s; a vehicle that is first seen rolling has done so for long
 
+    def lose_sight(self, speed: float) -> None:
+        """With no odometry there is only the dead-reckoned speed."""
+        self.freewheeling, self.may_shift = False, abs(speed) < AT_REST
+        self.speed = self._rolled = 0.0
+
     def watch(
         self, speed: float, twist: float | None, noise: float, command: float, dt: float
     ) -> None:
