@@ -21,10 +21,8 @@ UNATTENDED = 3.0  # s at rest after a fault, in which someone may have walked up
 class Navigator:
     def __init__(self, parameters: Parameters) -> None:
         self.parameters = parameters
-        self.mission, self.longitudinal = (
-            Mission(parameters.start_enabled),
-            LongitudinalController(),
-        )
+        self.mission = Mission(parameters.start_enabled)
+        self.longitudinal = LongitudinalController()
         self.notes: list[str] = []
         self.enables = 0
         self.ordered = False  # it has been enabled or paused
@@ -100,12 +98,7 @@ class Navigator:
             mission.straying.forget_progress()
         placed, advance = mission.progress is self._followed, mission.follow(report)
         if mission.mode in (Mode.DRIVING, Mode.SWITCHING) and placed:
-            # The estimated speed follows a sliding pose, so while it is driven the commands vouch for it.
-            speed = max(abs(last.commanded), abs(report.commanded or report.speed), self._coasting)
-            elapsed = max(report.pose_time - last.pose_time, 0.0)
-            self._coasting = min(speed, abs(report.speed))
-            if stop := mission.straying.check_skipping(parameters, advance, speed * elapsed):
-                mission.halt(stop)
+            self._check_skipping(report, last, advance)
         else:
             mission.straying.skipped, self._coasting = 0.0, abs(report.speed)
         if not report.stop:
@@ -117,6 +110,14 @@ class Navigator:
             stop = straying.check_error(parameters, report, progress, mission.place)
             if stop := stop or straying.check_progress(parameters, report, advance, self._clock.dt):
                 mission.halt(stop)
+
+    def _check_skipping(self, report: Report, last: Report, advance: float) -> None:
+        """The estimated speed follows a sliding pose, so while it is driven the commands vouch for it."""
+        speed = max(abs(last.commanded), abs(report.commanded or report.speed), self._coasting)
+        driven = speed * max(report.pose_time - last.pose_time, 0.0)
+        self._coasting = min(speed, abs(report.speed))
+        if stop := self.mission.straying.check_skipping(self.parameters, advance, driven):
+            self.mission.halt(stop)
 
     def _check_rest(self, report: Report) -> Stop | None:
         """End a leg once the vehicle is at rest there, or say that it does not come to rest."""

@@ -72,13 +72,11 @@ class Pilot:
         estimator.update(state)
         speed, noise = estimator.motion.speed, estimator.pose_error
         self._rolling.watch(speed, state.speed, noise, self._guard.speed, dt)
-        if self._was_reset:
-            self._was_reset = False
-            self._guard.hold_back(speed if state.speed is not None else math.inf)
-        course, turning = (
-            self._course.check(state, estimator, dt),
-            self._turning.check(estimator, dt),
-        )
+        if self._was_reset and state.speed is not None and not estimator.measurements.speed.refuted:
+            self._guard.hold_back(speed)
+        self._was_reset = False
+        course = self._course.check(state, estimator, dt)
+        turning = self._turning.check(estimator, dt)
         self._finding = self._finding or turning or course or estimator.finding
         estimator.finding = None
 
@@ -91,12 +89,8 @@ class Pilot:
 
     def command(self, plan: Plan) -> Command:
         """Carry out a plan. After a fault it brakes along the plan's path, without waiting for a new one."""
-        estimator, parameters, clock, guard = (
-            self.estimator,
-            self.parameters,
-            self.clock,
-            self._guard,
-        )
+        estimator, parameters = self.estimator, self.parameters
+        clock, guard = self.clock, self._guard
         self._heed(plan)
         stop, beliefs = self.stop or plan.stop, self._beliefs()
         status, fault = status_of(stop) if stop else plan.status, stop.fault if stop else None
@@ -107,7 +101,9 @@ class Pilot:
         else:
             speed, acceleration = self._brake(beliefs, clock.elapsed)
         steers = fault is not HELD_WHEELS and bool(speed or self._stopped_for < LINGER)
-        angle, *errors = self.lateral.steer(plan, clock, speed, acceleration, status, steers)
+        angle, error, heading_error = self.lateral.steer(
+            plan, clock, speed, acceleration, status, steers
+        )
         if fault is CENTRED_WHEELS:
             angle = 0.0
         steering = guard.limit_steering(parameters, angle, beliefs, clock.dt)
@@ -125,20 +121,9 @@ class Pilot:
         # Some bases send no odometry until they have had a command.
         busy = speed or status is Status.TRACKING or not self.monitor.heard
         self._stopped_for = 0.0 if busy else self._stopped_for + clock.elapsed
-        reason, idle = stop.reason if stop else '', self._stopped_for > LINGER
-        return Command(
-            steering,
-            speed,
-            acceleration,
-            status,
-            reason,
-            errors[0],
-            errors[1],
-            pedals,
-            notes,
-            idle,
-            fault,
-        )
+        outcome = status, stop.reason if stop else '', error, heading_error
+        idle = self._stopped_for > LINGER
+        return Command(steering, speed, acceleration, *outcome, pedals, notes, idle, fault)
 
     def _heed(self, plan: Plan) -> None:
         if self._finding and plan.stop == self._finding:
