@@ -1,7 +1,9 @@
 """Keep ROS traffic from tests and benchmarks on this computer, away from any real robot."""
 
 import os
+import pathlib
 
+FAST_DDS = pathlib.Path(__file__).with_name('fastdds_loopback.xml')
 CYCLONE = (
     '<CycloneDDS><Domain><General>{}<AllowMulticast>false</AllowMulticast></General><Discovery>'
     '<ParticipantIndex>auto</ParticipantIndex><MaxAutoParticipantIndex>30</MaxAutoParticipantIndex>'
@@ -20,11 +22,11 @@ def isolate() -> None:
     ):
         os.environ.pop(name, None)
     os.environ['ROS_DOMAIN_ID'] = str(50 + os.getpid() % 50)
-    if 'humble' in os.environ.get('ROS_DISTRO', os.environ.get('AMENT_PREFIX_PATH', '')):
-        os.environ.update(
-            ROS_LOCALHOST_ONLY='1', CYCLONEDDS_URI=CYCLONE.format('')
-        )  # rmw adds the interface
-    else:
-        os.environ.update(
-            ROS_AUTOMATIC_DISCOVERY_RANGE='LOCALHOST', CYCLONEDDS_URI=CYCLONE.format(INTERFACE)
-        )
+    os.environ['CYCLONEDDS_URI'] = CYCLONE.format(INTERFACE)
+    if 'humble' not in os.environ.get('ROS_DISTRO', os.environ.get('AMENT_PREFIX_PATH', '')):
+        os.environ['ROS_AUTOMATIC_DISCOVERY_RANGE'] = 'LOCALHOST'
+    elif os.environ.get('RMW_IMPLEMENTATION', 'rmw_fastrtps').startswith('rmw_fastrtps'):
+        # ROS_LOCALHOST_ONLY would force shared memory on, which the nodes otherwise keep off.
+        os.environ['FASTRTPS_DEFAULT_PROFILES_FILE'] = str(FAST_DDS)
+    else:  # the rmw adds the interface
+        os.environ.update(ROS_LOCALHOST_ONLY='1', CYCLONEDDS_URI=CYCLONE.format(''))
