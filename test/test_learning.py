@@ -55,7 +55,8 @@ def test_a_well_excited_run_learns_the_vehicle(path, vehicle):
     assert_calibrated(simulation)
 
 
-@pytest.mark.parametrize('seed', [*range(12), 1266, 2012])  # the last two are distrusted early
+# 1266 and 2012 are distrusted early, and 4087 has play and a steering that the guard holds back.
+@pytest.mark.parametrize('seed', [*range(12), 1266, 2012, 4087])
 def test_a_share_of_the_random_fleet(seed):
     result = fleet.drive(seed)
     assert not result.reason

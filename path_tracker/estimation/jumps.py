@@ -18,7 +18,7 @@ SHORTEST_JUMP, JUMP_SHARE = (
 )  # m, and wheelbases; a smaller jump is a localiser's correction
 LATENESS = 0.2  # s by which a pose may suddenly be later or earlier, which moves it along its way
 SWERVE_TIME = 1.0  # s; a heading has jumped if it would take the vehicle as far aside in this time
-SMALLEST_TURN, LARGEST_TURN = 0.1, 0.5  # rad; but no smaller one has, and every larger one has
+SMALLEST_TURN, LARGEST_TURN = 0.2, 0.5  # rad; but no smaller one has, and every larger one has
 UNSEEN_TURNING = 0.5  # share of the fastest rate of turn by which the prediction may be wrong
 SLOWEST = 2 * COURSE_SPEED  # m/s; below this a course over ground may leap, as it comes and goes
 ALONG, ACROSS, YAW = range(3)  # rows of a Reading

@@ -27,9 +27,11 @@ class Compensation:
         self._aim = self._smooth = self._sent = 0.0  # as asked, across the slack, and on a step
 
     def _catch_up(self) -> None:
-        """Someone else may have sent the last command."""
+        """The guard or the other node may have sent another command. The slack is still to be made up for."""
         if (latest := self._estimator.servo.sent.latest) != self._sent:
-            self._aim = self._smooth = self._sent = latest
+            self._aim += latest - self._sent
+            self._smooth += latest - self._sent
+            self._sent = latest
 
     @property
     def aim(self) -> float:
