@@ -8,7 +8,7 @@ from typing import Any
 
 from path_tracker.errors import InputError
 from path_tracker.faults import NO_ODOMETRY
-from path_tracker.messages import Command, Estimates, Plan, Report, State
+from path_tracker.messages import Command, Estimates, Plan, Report, State, Status
 from path_tracker.parameters import Parameters, schema
 from path_tracker.path.waypoints import Path
 from path_tracker.supervision.navigator import Navigator
@@ -74,6 +74,8 @@ class Tracker:
         command = pilot.command(self._plan or navigator.step(self._report))
         self._report = pilot.report(pilot.clock.period)
         self._plan = navigator.step(self._report)
+        if self._plan.status in (Status.WAITING, Status.ARRIVED):
+            navigator.active_at = math.inf  # a caller need not step meanwhile, so that is no hang
         if navigator.notes:
             command = command._replace(notes=(*navigator.notes, *command.notes))
             navigator.notes.clear()

@@ -272,7 +272,7 @@ class Chaos:
         if command.fault and command.fault.resume.halts and not recent:
             self.halt = command.fault
         if command.fault and not command.speed and world.time > self.enabled_at + NOTICE:
-            self.stood += world.period * (abs(world.plant.speed) < 0.05)
+            self.stood += world.period / len(world.written) * (abs(world.plant.speed) < 0.05)
         elif tracking:
             assert not self.waits
         if not command.fault:

@@ -30,7 +30,7 @@ def cruising(path=SLALOM, latched=False, **changes):
     return world
 
 
-@pytest.mark.parametrize('seed', [*range(24), 39, 79])  # those two found faults
+@pytest.mark.parametrize('seed', [*range(24), 39, 79, 1128])  # the last three found faults
 def test_a_random_sequence_keeps_every_invariant(seed):
     assert not chaos.attempt(seed)
 
@@ -76,7 +76,9 @@ def test_a_stop_outlasts_restarts_and_old_latched_messages(order, while_down):
     world.run(2)
     for role in (LONGITUDINAL, LATERAL, LONGITUDINAL):
         world.start(role)
-        assert not any(each.speed for each in world.run(2))
+        commands = world.run(1)
+        world.replay(role)  # discovery may also be slower than the link
+        assert not any(each.speed for each in commands + world.run(1))
         assert world.command.status is Status.WAITING
 
 

@@ -44,7 +44,12 @@ class World:
     def start(self, role):
         self.sides[role] = (LateralSide if role == LATERAL else LongitudinalSide)(self.file)
         self.hung[role] = False
-        self.inbox[role] = deque((topic, each, True) for topic, each in self.latched.items())
+        self.inbox[role] = deque()
+        self.replay(role)
+
+    def replay(self, role):
+        for topic, message in self.latched.items():
+            self._post(role, topic, message, True)
 
     def kill(self, role):
         self.sides.pop(role, None)
@@ -97,8 +102,8 @@ class World:
                 with contextlib.suppress(InputError):
                     side.take_speed_limit(message, latched, now)
                 self._send(role, side.answer(now))
-            elif not latched:
-                side.note_speed_limit(message)
+            else:
+                side.take_speed_limit(message, latched, now)
             if news and role == LONGITUDINAL:
                 side.path_due = True
 

@@ -44,9 +44,9 @@ class Heading:
         # A glitch comes back to the estimate, and a vehicle that is spun by hand turns evenly.
         scatters = slow and min(abs(turn), abs(step), abs(step - self._step)) > SCATTER
         flips = motion.speed < 0 and abs(turn) > math.pi - SCATTER
-        parked = not drive and abs(motion.speed) < PARKED
+        parked = abs(motion.speed) < PARKED  # its noise must not keep starting the count again
         self._telling = self._telling + 1 if scatters or flips else 0
-        self._steady = self._steady + 1 if parked and abs(step) < STEADY else 0
+        self._steady = self._steady + parked if not drive and abs(step) < STEADY else 0
         self._turned_at, self._step = state.time, step
         self._proven |= not slow and abs(turn) < SCATTER
         if self._telling >= EVIDENCE:

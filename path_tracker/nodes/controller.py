@@ -10,7 +10,10 @@ from typing import Generic, ParamSpec, TypeVar
 
 from nav_msgs.msg import Odometry, Path
 from rclpy.duration import Duration
+from rclpy.serialization import deserialize_message
+from std_msgs.msg import Float64
 
+from path_tracker.errors import InputError
 from path_tracker.messages import Command
 from path_tracker.nodes import drive, topics, wire
 from path_tracker.nodes.base import Program, stamp
@@ -45,6 +48,7 @@ class ControllerNode(Program, Generic[OwnSide]):
         self.side = make_side(self.server.values)
         self._link = Link(self, role, self.guarded(self.on_letter), self.guarded(self._on_offer))
         topics.subscribe_to_all(self, Path, 'path', self.guarded(self._on_path))
+        topics.subscribe_to_all(self, Float64, 'speed_limit', self.on_speed_limit)
         topics.subscribe(
             self, Odometry, 'odom', self.guarded(self.on_odometry), topics.BEST_EFFORT, raw=True
         )
@@ -66,6 +70,14 @@ class ControllerNode(Program, Generic[OwnSide]):
 
     def on_new_path(self) -> None:
         """Both nodes keep the path for a restarted peer. Only one has to read it."""
+
+    def on_speed_limit(self, data: bytes, latched: bool) -> None:
+        try:
+            self.side.take_speed_limit(
+                deserialize_message(data, Float64).data, latched, self.seconds()
+            )
+        except InputError as error:
+            self.get_logger().warning(str(error), throttle_duration_sec=5)
 
     def _on_path(self, data: bytes, latched: bool) -> None:
         if self.side.shared.take_path(data, latched, wire.is_empty_path(data), self.seconds()):

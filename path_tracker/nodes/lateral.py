@@ -5,12 +5,10 @@ from __future__ import annotations
 import math
 import time
 
-from std_msgs.msg import Float64
-
 from path_tracker.errors import InputError
 from path_tracker.faults import Fault, Stop
 from path_tracker.messages import State
-from path_tracker.nodes import topics, wire
+from path_tracker.nodes import wire
 from path_tracker.nodes.controller import WATCHDOG, ControllerNode
 from path_tracker.nodes.frames import Frames
 from path_tracker.nodes.steering_sensor import SteeringSensor
@@ -31,9 +29,6 @@ class LateralNode(ControllerNode[LateralSide]):
         super().__init__(LATERAL, LateralSide)
         self._frames, self._telemetry = Frames(self), Telemetry(self)
         self._sensor = SteeringSensor(self, self.server.values.steering_sensor)
-        topics.subscribe(
-            self, Float64, 'speed_limit', lambda it: self.side.note_speed_limit(it.data)
-        )
         self._stop: Stop | None = None  # for the last odometry's clock or frame
         self._odometry_at, self._odometry_frame, self._wait = -math.inf, '', WATCHDOG
         self._lead = 0.0  # of the odometry's stamps over /clock, which may tick less often

@@ -6,13 +6,11 @@ import contextlib
 import math
 import time
 
-from rclpy.serialization import deserialize_message
-from std_msgs.msg import Float64
 from std_srvs.srv import SetBool
 
 from path_tracker.errors import InputError
 from path_tracker.messages import State
-from path_tracker.nodes import topics, wire
+from path_tracker.nodes import wire
 from path_tracker.nodes.controller import WATCHDOG, ControllerNode
 from path_tracker.nodes.frames import to_state
 from path_tracker.nodes.intake import Intake
@@ -29,7 +27,6 @@ class LongitudinalNode(ControllerNode[LongitudinalSide]):
         self._intake = Intake(self, self.side)
         self._lonely_at = time.monotonic() + LONELY
         self.create_service(SetBool, 'enable', self._on_enable)
-        topics.subscribe_to_all(self, Float64, 'speed_limit', self._on_speed_limit)
 
     def configure(self, parameters: Parameters) -> None:
         before = self.server.values
@@ -51,13 +48,8 @@ class LongitudinalNode(ControllerNode[LongitudinalSide]):
         response.success, response.message = True, 'enabled' if request.data else 'paused'
         return response
 
-    def _on_speed_limit(self, data: bytes, latched: bool) -> None:
-        try:
-            self.side.take_speed_limit(
-                deserialize_message(data, Float64).data, latched, self.seconds()
-            )
-        except InputError as error:
-            self.get_logger().warning(str(error), throttle_duration_sec=5)
+    def on_speed_limit(self, data: bytes, latched: bool) -> None:
+        super().on_speed_limit(data, latched)
         self.guarded(self._answer_again)()
 
     def _answer_again(self) -> None:

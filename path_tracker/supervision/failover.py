@@ -44,6 +44,10 @@ LONG_PATH = Stop('waiting for a long path to be prepared')
 CLOSING = Fault.SHUTTING_DOWN.stop()
 
 
+def _name(limit: float) -> int:
+    return name_of(repr(limit).encode())
+
+
 class Role(Enum):
     LISTENING = auto()  # after a start or a hang, until it knows what the other side is doing
     WRITING = auto()
@@ -60,6 +64,9 @@ class Side:
         """`adopted` says that the change came from the other side."""
         self.pilot.configure(parameters)
         self.shared.configure(parameters, adopted)
+
+    def take_speed_limit(self, limit: float, latched: bool, now: float) -> None:
+        raise NotImplementedError
 
     def _send(self, command: Command) -> Command:
         self.sent = Sent(command.steering_angle, command.speed, command.idle)
@@ -111,10 +118,11 @@ class LateralSide(Side):
             self.plan, self._track = letter.plan._replace(track=track), letter.track
             self.path_stamp = letter.path_stamp
 
-    def note_speed_limit(self, limit: float) -> None:
-        """Keep a limit for the other side, in case it is not there to hear it."""
-        if limit >= 0:
-            self._limit = limit, self.pilot.clock.now
+    def take_speed_limit(self, limit: float, latched: bool, now: float) -> None:
+        """Keep a limit for the other side, in case it is not there to hear it, or hears it again."""
+        restrains = limit < self._limit[0]
+        if self.shared.arrivals.is_news(_name(limit), latched, restrains, now) and limit >= 0:
+            self._limit = limit, now
 
     def step(self, state: State | None, now: float, stop: Stop | None = None) -> Command | None:
         """Return the command to send, or None if that is not this side's job."""
@@ -199,8 +207,8 @@ class LongitudinalSide(Side):
 
     def take_speed_limit(self, limit: float, latched: bool, now: float) -> None:
         mission = self.navigator.mission
-        name, restrains = name_of(repr(limit).encode()), not limit >= mission.speed_limit
-        if self.shared.arrivals.is_news(name, latched, restrains, now):
+        restrains = not limit >= mission.speed_limit
+        if self.shared.arrivals.is_news(_name(limit), latched, restrains, now):
             mission.set_speed_limit(limit)
 
     def start_preparing(self, now: float) -> bytes | None:

@@ -26,8 +26,7 @@ class Navigator:
         self.notes: list[str] = []
         self.enables = 0
         self.ordered = False  # it has been enabled or paused
-        # When the vehicle last moved or was free of faults. It is infinite while it only waits.
-        self.active_at = math.inf
+        self.active_at = math.inf  # when the vehicle last moved or was free of faults
         self._clock = Clock()
         self._last: Report | None = None
         self._followed: Progress | None = None  # on that report
@@ -77,7 +76,7 @@ class Navigator:
         if status is Status.STOPPED:
             self.active_at = min(self.active_at, report.time)
         else:
-            self.active_at = report.time if status is Status.TRACKING else math.inf
+            self.active_at = report.time
         self._last, self._followed = report, progress if report.located else None
         plan = longitudinal.plan(report.time, status, stop, progress)
         return plan._replace(enables=self.enables) if self.enables else plan
