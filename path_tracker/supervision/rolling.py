@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+from path_tracker.clock import LONGEST_STEP
+
 AT_REST, NOISES = 0.1, 5.0  # m/s, and m/s more for each metre of the pose's noise
 WINDOW = 1.0  # s over which the speed is compared
 SLOWING = (
@@ -40,5 +42,6 @@ class Rolling:
         self.may_shift = still or (self.freewheeling and abs(speed) < CATCHABLE)
 
         agreed = speed if twist is None else min(speed, twist, key=abs) * (speed * twist > 0)
-        self._rolled = 0.0 if command or abs(agreed) < AT_REST else self._rolled + dt
+        seen = min(dt, LONGEST_STEP)  # a gap is no agreement
+        self._rolled = 0.0 if command or abs(agreed) < AT_REST else self._rolled + seen
         self.speed = agreed if self._rolled > WINDOW else 0.0
