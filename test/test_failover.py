@@ -30,7 +30,8 @@ def cruising(path=SLALOM, latched=False, **changes):
     return world
 
 
-@pytest.mark.parametrize('seed', [*range(24), 39, 79, 1072, 1128, 1484])  # the last five found faults
+# The last five found faults.
+@pytest.mark.parametrize('seed', [*range(24), 39, 79, 1072, 1128, 1484])
 def test_a_random_sequence_keeps_every_invariant(seed):
     assert not chaos.attempt(seed)
 
