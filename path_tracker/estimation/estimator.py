@@ -10,7 +10,7 @@ import numpy as np
 from path_tracker.estimation import disturbances, priors
 from path_tracker.estimation.belief import LONGEST_STEP, MOVING, Belief
 from path_tracker.estimation.history import History
-from path_tracker.estimation.jumps import Jumps
+from path_tracker.estimation.jumps import ACROSS, Jumps
 from path_tracker.estimation.learning import Learning
 from path_tracker.estimation.margins import margins
 from path_tracker.estimation.measurements import POSE_ERROR, Measurements
@@ -24,7 +24,6 @@ from path_tracker.numerics import Array, clamp
 from path_tracker.parameters import Parameters
 from path_tracker.vehicle.model import Calibration, Model, Motion, Reading
 
-ACROSS = Reading._fields.index('across')
 LONGEST_GAP = 2.0  # s; after that the motion starts afresh
 FASTEST = 150.0  # m/s
 HARDEST_CORNERING = 100.0  # m/s²; no tyre comes near it

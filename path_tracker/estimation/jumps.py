@@ -6,22 +6,20 @@ import math
 
 from path_tracker.estimation.filter import Expectation
 from path_tracker.estimation.heading import COURSE_SPEED
-from path_tracker.estimation.outliers import GATE, GLITCH
+from path_tracker.estimation.outliers import GATE, GLITCH, POSE
 from path_tracker.faults import Fault, Stop
 from path_tracker.numerics import GRAVITY, Array, clamp
 from path_tracker.parameters import Parameters
 from path_tracker.vehicle.model import Reading
 
-SHORTEST_JUMP, JUMP_SHARE = (
-    0.5,
-    0.4,
-)  # m, and wheelbases; a smaller jump is a localiser's correction
+# In m, and wheelbases; a smaller jump is a localiser's correction.
+SHORTEST_JUMP, JUMP_SHARE = 0.5, 0.4
 LATENESS = 0.2  # s by which a pose may suddenly be later or earlier, which moves it along its way
 SWERVE_TIME = 1.0  # s; a heading has jumped if it would take the vehicle as far aside in this time
 SMALLEST_TURN, LARGEST_TURN = 0.2, 0.5  # rad; but no smaller one has, and every larger one has
 UNSEEN_TURNING = 0.5  # share of the fastest rate of turn by which the prediction may be wrong
 SLOWEST = 2 * COURSE_SPEED  # m/s; below this a course over ground may leap, as it comes and goes
-ALONG, ACROSS, YAW = range(3)  # rows of a Reading
+ALONG, ACROSS, YAW = map(Reading._fields.index, POSE)
 
 
 class Part:

@@ -12,9 +12,8 @@ LONGEST_GUESS = 2.5  # s; more than any dead time plus lag that can be driven
 STRETCH = 1.1  # times the fastest steering so far
 FIRST_BEND = 1.0  # rad; until it has turned this far, much about a vehicle is unknown
 FIRST_BEND_RATE = 0.55  # share of the steering rate that it is planned for
-FIRST_BEND_SLIP = (
-    0.55  # share of the tyres' prior that is doubted until then, with a stepping servo
-)
+# Share of the tyres' prior that is doubted until then, with a stepping servo.
+FIRST_BEND_SLIP = 0.55
 HEADROOM, UNSTATED_HEADROOM = 1.5, 1.2  # times the likely rate that the laws may ask for
 SIGNIFICANT = 2.0  # standard deviations at which half of an estimate's move is acted on
 RATE_MARGIN = 0.8  # standard deviations by which the steering is taken to be slow

@@ -50,19 +50,15 @@ class Compensation:
         """Return the command for an aim, within the limits. With no aim, the last one is held."""
         self._catch_up()
         estimator, vehicle = self._estimator, self._estimator.parameters.vehicle
-        lock, reach = vehicle.max_steering_angle, vehicle.rate_limit * dt
-
-        def limited(value: float, last: float) -> float:
-            return clamp(clamp(value, -lock, lock), last - reach, last + reach)
-
+        lock = vehicle.max_steering_angle
         command = self._sent
         if aim is not None:
-            self._aim = limited(aim, self._aim)
+            self._aim = vehicle.reachable(aim, self._aim, dt)
             self._smooth = clamp(
                 self._slack.cross(self._aim, estimator.margins.slack, dt), -lock, lock
             )
             command = self._dither.choose(self._smooth, estimator.servo.stairs, dt)
-        self._sent = limited(command, self._sent)
+        self._sent = vehicle.reachable(command, self._sent, dt)
         return self._sent
 
 

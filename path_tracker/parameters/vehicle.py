@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from path_tracker.errors import InputError
+from path_tracker.numerics import clamp
 from path_tracker.parameters.schema import AUTO, REQUIRED, number, option
 
 
@@ -119,6 +120,11 @@ class Vehicle:
     @cached_property
     def rate_limit(self) -> float:
         return self.max_steering_rate or min(max(1.2 / self.wheelbase, 0.3), 3.0)
+
+    def reachable(self, angle: float, last: float, dt: float) -> float:
+        """Return the nearest steering angle that the lock allows, and the rate from the last one."""
+        reach, lock = self.rate_limit * dt, self.max_steering_angle
+        return clamp(clamp(angle, -lock, lock), last - reach, last + reach)
 
     @cached_property
     def corridor(self) -> float:

@@ -84,9 +84,8 @@ def join(
     near = [place for gap, place in places if gap <= best + slack]
     if yaw is not None:  # of two stretches that cross, take the one that runs the vehicle's way
         turns = [_turn(yaw, place) for place in near]
-        near = [
-            place for place, turn in zip(near, turns, strict=True) if turn < min(turns) + CROSSING
-        ]
+        most = min(turns) + CROSSING
+        near = [place for place, turn in zip(near, turns, strict=True) if turn < most]
     return (
         min(near, key=lambda place: abs(place.remaining - before.remaining)) if before else near[0]
     )

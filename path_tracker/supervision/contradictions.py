@@ -13,13 +13,12 @@ from path_tracker.estimation.estimator import Estimator
 from path_tracker.faults import Fault, Stop
 from path_tracker.messages import State
 from path_tracker.numerics import clamp
+from path_tracker.supervision.rolling import is_still
 
 CONE = 0.6  # rad between heading and motion: a sensor 20° askew, on a side slope, and a margin
 MIDWAY = 0.4  # wheelbases ahead of the rear axle; the pose is within the rest of one of that point
-ASTRAY, LEAST_ASTRAY = (
-    0.15,
-    0.04,
-)  # wheelbases, and m at least, that may be driven outside that cone
+# Wheelbases, and m at least, that may be driven outside that cone.
+ASTRAY, LEAST_ASTRAY = 0.15, 0.04
 NOISES = 5.0  # standard deviations of the pose that come on top
 OVERRUN = 1.5  # times the commanded distance; a pose that has moved further was not driven there
 CATCHING = 2.0  # s that a drive is given to catch a vehicle that was rolling the other way
@@ -48,7 +47,7 @@ class Course:
         if command:
             self._grace -= dt
         else:
-            self._grace = CATCHING * (abs(motion.speed) > 0.1 + noise)
+            self._grace = 0.0 if is_still(motion.speed, estimator.pose_error) else CATCHING
         # Pedals roll back until they have found the grade. The twist tells that from a wrong heading.
         if estimator.parameters.output.type == 'pedals' and (state.speed or 0.0) * command < 0:
             self._rolled_back += dt

@@ -254,10 +254,10 @@ class LongitudinalSide(Side):
             self.navigator.mission.halt(Fault.RESTARTED_BLIND.stop(stop.reason))
 
     def _recall(self, keepsake: Keepsake) -> None:
-        """Of its own orders so far and the remembered ones, the more restraining hold."""
+        """The lower of the two speed limits holds, and so does a call to `enable` since the start."""
         navigator, memory = self.navigator, keepsake.memory
         limit = min(navigator.mission.speed_limit, memory.speed_limit)
-        enabled = navigator.mission.enabled if navigator.ordered else memory.enabled
+        enabled = navigator.mission.enabled
         navigator.mission.recall(memory._replace(speed_limit=limit))
         navigator.active_at, self.frame, self.anchor = keepsake[1:]
         if navigator.ordered:

@@ -11,17 +11,16 @@ from typing import NamedTuple
 
 from path_tracker.numerics import GRAVITY, clamp
 from path_tracker.parameters import Parameters
+from path_tracker.supervision.rolling import AT_REST
 
 LONGEST_LEAD = 1.0  # s of the drive's lag that a command may make up for
 LEAD_RATE = 3.0  # times the limits at which a command may change while it does so
-CORRECTING = (
-    2.0  # times the comfort limit that steering back to the path may take, if the grip allows
-)
+# Times the comfort limit that steering back to the path may take, if the grip allows.
+CORRECTING = 2.0
 SHORTFALL = 1.4  # times its real speed that a weak drive may be asked for
 LARGEST_ALLOWANCE = 0.3  # rad of steering that may do nothing: offset, play and understeer together
 ALLOWANCE_RATE = 0.03  # rad/s at which that may grow, so that a wild estimate causes no swerve
 OVERSPEED = 1.5  # times the top speed; a vehicle that seems to roll faster has a faulty sensor
-AT_REST = 0.1  # m/s
 
 
 class Beliefs(NamedTuple):
@@ -65,9 +64,7 @@ class Guard:
     ) -> float:
         last, lag = self.speed, clamp(beliefs.lag, 0.0, LONGEST_LEAD) if beliefs.lag > 0 else 0.0
         gear, limits = 1 if (last or wanted) > 0 else -1, parameters.limits
-        wanted = (
-            gear * wanted if gear * wanted > 0 else 0.0
-        )  # NaN and the other gear both mean stop
+        wanted = gear * wanted if gear * wanted > 0 else 0.0  # NaN or the other gear means stop
         if not last and self._is_moving_against(gear, beliefs):
             wanted = 0.0
         elif not last and wanted and 0 < gear * beliefs.rolling < OVERSPEED * limits.max_speed:
@@ -87,17 +84,13 @@ class Guard:
     def limit_steering(
         self, parameters: Parameters, wanted: float, beliefs: Beliefs, dt: float
     ) -> float:
-        vehicle = parameters.vehicle
         if beliefs.allowance >= 0:
             most = min(self._allowance + ALLOWANCE_RATE * dt, LARGEST_ALLOWANCE)
             self._allowance = min(beliefs.allowance, most)
         speed = max(abs(self._driven) / SHORTFALL, abs(beliefs.speed))
         widest = geometric_angle(parameters, speed) + self._allowance
         angle = clamp(wanted, -widest, widest) if math.isfinite(wanted) else self.steering
-        reach, lock = vehicle.rate_limit * dt, vehicle.max_steering_angle
-        self.steering = clamp(
-            clamp(angle, -lock, lock), self.steering - reach, self.steering + reach
-        )
+        self.steering = parameters.vehicle.reachable(angle, self.steering, dt)
         return self.steering
 
 

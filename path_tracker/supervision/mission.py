@@ -18,9 +18,8 @@ from path_tracker.supervision.straying import Straying, room_to_join
 
 NO_PATH, NOT_ENABLED = Stop('waiting for a path'), Stop('waiting to be enabled')
 UNDER_IT = 0.5  # share of path.max_error within which a halted vehicle is on a new path
-SAME_POSE = (
-    0.05  # m or rad; a failed search costs as much as the route is long, so it waits for more
-)
+# M or rad; a failed search costs as much as the route is long, so it waits for more.
+SAME_POSE = 0.05
 STRICTNESS = list(Resume)
 
 

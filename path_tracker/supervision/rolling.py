@@ -8,19 +8,20 @@ from path_tracker.clock import LONGEST_STEP
 
 AT_REST, NOISES = 0.1, 5.0  # m/s, and m/s more for each metre of the pose's noise
 WINDOW = 1.0  # s over which the speed is compared
-SLOWING = (
-    0.9  # a vehicle that keeps more than this share of its speed over that time is not stopping
-)
+# A vehicle that keeps more than this share of its speed over that time is not stopping.
+SLOWING = 0.9
 CATCHABLE = 1.0  # m/s; the drive may be engaged against a slower roll
+
+
+def is_still(speed: float, noise: float) -> bool:
+    return abs(speed) < AT_REST + NOISES * noise
 
 
 class Rolling:
     def __init__(self) -> None:
         self.freewheeling = False  # it rolls on without slowing
         self.may_shift = True  # it is slow enough to be driven against its motion
-        self.speed = (
-            0.0  # that a command may take up, because the pose and the twist long agree on it
-        )
+        self.speed = 0.0  # that a command may take up; the pose and the twist long agree on it
         self._waited = self._before = 0.0
         self._rolled = math.inf  # s; a vehicle that is first seen rolling has done so for long
 
@@ -32,7 +33,7 @@ class Rolling:
     def watch(
         self, speed: float, twist: float | None, noise: float, command: float, dt: float
     ) -> None:
-        still = abs(speed) < AT_REST + NOISES * noise
+        still = is_still(speed, noise)
         self._waited += dt
         if command or still:
             self.freewheeling, self._waited, self._before = False, 0.0, speed

@@ -12,9 +12,8 @@ from path_tracker.parameters import LATERAL, LONGITUDINAL, Parameters, owner, sc
 
 COPY_TIME = 1.0  # s within which a latched publisher's message comes through both subscriptions
 REMEMBERED = 256  # latched messages
-SETTLING = (
-    0.5  # s for which the sides may hold different paths, before one offers the other its own
-)
+# S for which the sides may hold different paths, before one offers the other its own.
+SETTLING = 0.5
 
 
 class Holdings(NamedTuple):

@@ -12,9 +12,8 @@ from path_tracker.path.progress import Progress
 
 PATIENCE = 3.0  # s of commanded motion without progress
 HEADWAY = 0.03  # m that count as progress, on top of the pose's noise
-OVERSPEED = (
-    2.0  # times its speed at which a vehicle's place may advance, as on the inside of a bend
-)
+# Times its speed at which a vehicle's place may advance, as on the inside of a bend.
+OVERSPEED = 2.0
 ON_PATH = 0.1  # share of path.max_error within which joining is over
 SWING = 3.0  # turning radii that a vehicle may swing wide, per unit of 1 - cos(heading error)
 WIDEST_SWING = 0.7  # the most of that unit that counts
