@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from path_tracker.faults import Fault, Stop
 from path_tracker.numerics import Array
 from path_tracker.path.leg import Leg
+from path_tracker.vehicle.envelope import Strength, Traction
 
 
 class Status(str, Enum):
@@ -95,6 +97,11 @@ class Report(NamedTuple):
     freewheeling: bool = False  # it is told to stop, but rolls on without slowing
     may_shift: bool = True  # it is slow enough to be driven against its motion
     pose_time: float = 0.0
+    traction: Traction = Traction()  # that the tyres have earned
+    strength: Strength = Strength()
+    spare_acceleration: float = math.inf  # what the tyres allow now
+    spare_braking: float = math.inf
+    steering_speed: float = math.inf  # above it, the steering foresees leaving the path
 
 
 class Track(NamedTuple):

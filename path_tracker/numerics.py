@@ -25,16 +25,20 @@ class Maths(NamedTuple):
     sin: Callable[[Any], Any]
     cos: Callable[[Any], Any]
     tan: Callable[[Any], Any]
+    tanh: Callable[[Any], Any]
+    atanh: Callable[[Any], Any]
     expm1: Callable[[Any], Any]
     clip: Callable[[Any, Any, Any], Any]
     centre: Callable[[Any], float]  # of an array of sigma points, the one at the mean
 
 
-FLOATS = Maths(math.sin, math.cos, math.tan, math.expm1, clamp, float)
+FLOATS = Maths(math.sin, math.cos, math.tan, math.tanh, math.atanh, math.expm1, clamp, float)
 ARRAYS = Maths(
     np.sin,
     np.cos,
     np.tan,
+    np.tanh,
+    np.arctanh,
     np.expm1,
     lambda value, low, high: np.minimum(np.maximum(value, low), high),
     lambda values: values.item(0),

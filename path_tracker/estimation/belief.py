@@ -13,12 +13,19 @@ from path_tracker.estimation.filter import Expectation, Filter, Linear
 from path_tracker.estimation.history import History
 from path_tracker.numerics import ARRAYS, FLOATS, GRAVITY, Array, Maths
 from path_tracker.parameters import Parameters
+from path_tracker.vehicle.envelope import Strength
 from path_tracker.vehicle.model import SHARPEST, Calibration, Model, Motion
 
 MOVING = len(Motion._fields)
 STATE = {name: row for row, name in enumerate(Motion._fields + Calibration._fields)}
 
-POSITIVE = ('steering_time_constant', 'speed_time_constant', 'rear_slip', 'inertia_ratio')
+POSITIVE = (
+    'steering_time_constant',
+    'speed_time_constant',
+    'rear_slip',
+    'tyre_saturation',
+    'inertia_ratio',
+)
 # These span decades, so their uncertainty scales with their distance from an origin just below zero.
 # With a fixed scale the filter is sure of them too early on a slow vehicle.
 ORIGINS = {'steering_time_constant': -0.17, 'speed_time_constant': -0.1}
@@ -52,6 +59,7 @@ class Belief:
         # Views of the sigma points.
         self._points = Motion(*kalman.points[:MOVING]), Calibration(*kalman.points[MOVING:])
         self.widenings: dict[str, int] = {}  # how often a state's prior has been made wider
+        self.strength = Strength()
         self._moving: Linear | None = None
         self._sensing: Linear | None = None
         self._taken = 0.0, 0.0, 0.0  # the time, the step and the flank of those slopes
@@ -85,7 +93,7 @@ class Belief:
             mean[STATE['understeer']] = least
         values = mean.tolist()
         self.motion = Motion._make(values[:MOVING])
-        self.model = Model(self._vehicle, Calibration._make(values[MOVING:]))
+        self.model = Model(self._vehicle, Calibration._make(values[MOVING:]), FLOATS, self.strength)
 
     @property
     def is_slow(self) -> bool:
@@ -155,7 +163,7 @@ class Belief:
         step, blur = dt / steps, BLUR * self.deviation('steering_delay') * self.learns
 
         def move(motion: Motion, calibration: Calibration, maths: Maths) -> Array:
-            model = Model(self._vehicle, calibration, maths, *self._edges())
+            model = Model(self._vehicle, calibration, maths, self.strength, *self._edges())
             for count in range(steps):
                 start = time + count * step
                 angle = steering.means(start - blur / 2, step + blur, calibration.steering_delay)

@@ -9,6 +9,7 @@ import numpy as np
 
 from path_tracker.estimation import disturbances, priors
 from path_tracker.estimation.belief import LONGEST_STEP, MOVING, Belief
+from path_tracker.estimation.grip import Grip
 from path_tracker.estimation.history import History
 from path_tracker.estimation.jumps import ACROSS, Jumps
 from path_tracker.estimation.learning import Learning
@@ -17,6 +18,7 @@ from path_tracker.estimation.measurements import POSE_ERROR, Measurements
 from path_tracker.estimation.noise import Step
 from path_tracker.estimation.outliers import Outliers, limit_wander, suspects
 from path_tracker.estimation.servo import Servo
+from path_tracker.estimation.strength import StrengthFinder
 from path_tracker.estimation.tails import Tails
 from path_tracker.faults import Fault, Stop
 from path_tracker.messages import Estimates, State
@@ -49,7 +51,8 @@ class Estimator:
         self.parameters, self.belief = parameters, Belief(parameters)
         self.noise, self.learning = disturbances.noise(self.model), Learning(self.belief)
         self.measurements, self._outliers = Measurements(), Outliers()
-        self._tails = Tails(self.belief)
+        self._tails, self.grip = Tails(self.belief), Grip(parameters, self.belief, self.learning)
+        self._strength = StrengthFinder(parameters, self.belief, self.learning)
         self.servo, self.drive = Servo(parameters.vehicle), History()  # hold the commands sent
         self.time = self._read_at = -math.inf  # of the motion, and of the last reading
         self.notes: list[str] = []
@@ -99,17 +102,24 @@ class Estimator:
     def estimates(self) -> Estimates:
         values = self.model.calibration._asdict()
         pairs = {name: (value, self.belief.deviation(name)) for name, value in values.items()}
-        return {f'vehicle.{name}': pair for name, pair in (pairs | self.servo.estimates()).items()}
+        pairs |= (
+            self.servo.estimates() | {'friction': self.grip.estimate()} | self._strength.estimates()
+        )
+        return {f'vehicle.{name}': pair for name, pair in pairs.items()}
 
     def adopt(self, estimates: Estimates) -> None:
         """Start from what another estimator has learned."""
         self.belief.reset({name: estimates[f'vehicle.{name}'] for name in Calibration._fields})
         self.servo.assume(*(estimates[f'vehicle.{name}'][0] for name in self.servo.estimates()))
+        self.grip.assume(estimates['vehicle.friction'][0])
+        self._strength.adopt(estimates)
         self.learning.keep()
         self._find_margins()
 
     def configure(self, parameters: Parameters) -> None:
         self.servo.configure(self.parameters.vehicle, parameters.vehicle)
+        self.grip.configure(parameters)
+        self._strength.configure(parameters)
         self.parameters = parameters
         if self.belief.configure(parameters) or not parameters.learning.enabled:
             self.learning.keep()
@@ -206,6 +216,8 @@ class Estimator:
         )
         self.time = self._read_at = self._learned_at = state.time
         self.measurements.restart(state)
+        self.grip.restart()
+        self._strength.restart()
         self._outliers, self.jumps, noise.steps = Outliers(), Jumps(), []
         self.learning.steering_error = 0.0
         if abs(speed) > ROLLING and not yaw_error:
@@ -235,6 +247,8 @@ class Estimator:
             return
         self._learn_noises(Step(exposures, transition[:, :MOVING], *correction))
         learning.judge(foreseen, self.drive, state.time, dt)
+        self.grip.watch(dt)
+        self._strength.watch(self.drive, state.time)
         self._check_sensors(state)
         self.servo.learn(belief, learning, self.noise, reading, state.time)
 
@@ -316,9 +330,9 @@ class Estimator:
         drive = self._drive_over(span)
         if drive is None:
             return speed * span, speed
-        target = calibration.speed_gain * drive
-        gained = self.model.speed_gained(speed, target, span)
-        return target * span - calibration.speed_time_constant * gained, speed + gained
+        gained = self.model.speed_gained(speed, calibration.speed_gain * drive, span)
+        lag = calibration.speed_time_constant
+        return speed * span + gained * (span / -math.expm1(-span / lag) - lag), speed + gained
 
     def _drive_over(self, span: float) -> float | None:
         """Return the mean command that reaches the drive next, or None if it does not obey."""

@@ -13,7 +13,7 @@ from path_tracker.numerics import Array
 from path_tracker.parameters import Parameters
 from path_tracker.parameters.schema import definitions
 from path_tracker.parameters.vehicle import Vehicle
-from path_tracker.vehicle.model import Calibration, Model
+from path_tracker.vehicle.model import Calibration, Model, saturation_of
 
 # Kinds of motion, as bit flags. An estimate stays as it is unless the kind that bears on it is going on.
 ROLLING, STEERING, CORNERING, DRIVING, ACCELERATING = 1, 2, 4, 8, 16
@@ -50,7 +50,8 @@ PRIORS = {
     'understeer': Prior(0.002, 0.003, 3e-5, CORNERING, _TYRES),
     'rear_slip': Prior(0.006, 0.006, 5e-5, CORNERING, _TYRES),  # *
     'load_transfer': Prior(0.04, 0.02, 2e-4, CORNERING),
-    'tyre_saturation': Prior(0.15, 0.3, 5e-3, CORNERING, _TYRES),
+    'tyre_saturation': Prior(0.6, 0.8, 1e-2, CORNERING, _TYRES),  # *
+    'rear_grip': Prior(1.0, 0.06, 2e-4, CORNERING),
     'inertia_ratio': Prior(0.8, 0.3, 1e-3, STEERING),
     'speed_delay': Prior(0.08, 0.12, 1e-3, ACCELERATING, _LATE),
     'speed_time_constant': Prior(0.3, 0.25, 2e-3, ACCELERATING, 'the drive is too weak'),
@@ -98,6 +99,7 @@ def start(parameters: Parameters) -> Start:
     table['steering_lock_time'] *= vehicle.max_steering_angle / vehicle.rate_limit
     # Model cars slip about three times as much as road cars for the same cornering.
     table['rear_slip'][:2] = 0.004 + 0.012 / (1 + wheelbase**2)
+    table['tyre_saturation'] *= saturation_of(parameters.limits.friction)
     table['pose_ahead'] *= wheelbase
     values = _given(vehicle)
     if parameters.odometry.at_rear_axle:

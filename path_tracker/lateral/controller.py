@@ -10,7 +10,7 @@ from path_tracker.faults import NO_ODOMETRY, Stop
 from path_tracker.lateral.law import Situation
 from path_tracker.lateral.steering import Steering
 from path_tracker.messages import Plan, Report, Status
-from path_tracker.numerics import GRAVITY
+from path_tracker.numerics import FLOATS
 from path_tracker.parameters import Parameters
 
 WHEELS_SET = 0.02  # rad
@@ -52,8 +52,10 @@ class LateralController:
         """Return the most that this vehicle may need, to corner at a geometric angle and acceleration."""
         estimator, deviation = self.estimator, self.estimator.belief.deviation
         calibration = estimator.model.calibration
-        understeer = max(calibration.understeer, 0.0) + PLAUSIBLE * deviation('understeer')
-        angle += understeer * lateral * (1 + calibration.tyre_saturation * (lateral / GRAVITY) ** 2)
+        front, rear = estimator.model.axles(0.0)
+        # Speeding up softens the front tyres and not the rear ones.
+        angle += max(front.angle(lateral, FLOATS) - rear.compliance * min(lateral, front.grip), 0.0)
+        angle += PLAUSIBLE * deviation('understeer') * lateral
         angle += abs(calibration.steering_offset) + PLAUSIBLE * deviation('steering_offset')
         slack = estimator.model.slack / 2 + estimator.servo.stairs.size
         return float(angle / calibration.steering_gain + slack)
@@ -95,6 +97,10 @@ class LateralController:
             freewheeling,
             may_shift,
             estimator.time,
+            estimator.grip.traction(),
+            estimator.model.strength,
+            *estimator.grip.spare(),
+            self.steering.speed_limit,
         )
 
     def steer(

@@ -66,6 +66,8 @@ class Situation(NamedTuple):
     turning: float  # the body turns this much per turn of its course, which differ on a side slope
     steering: float  # the last command, before it made up for any play
     rate: float  # at which the steering may be planned to turn
+    cornering: float  # the most lateral acceleration that steering back to the path may take
+    stiffness: tuple[float, float]  # the slope of each axle's curve, on the path here
     settled: float  # the wheel angle at which that command would leave the linkage
     dt: float
 
@@ -128,6 +130,7 @@ class Law(ABC):
     # How much of the settling distance that a large error needs is passed on. Most laws look
     # several settling distances ahead, and so are gentle already.
     caution = 0.55
+    speed_limit = math.inf  # above which it foresees that it cannot hold the path
     lookahead = 0.0  # for display: how far along the path it last looked
     planned: Sequence[float] = ()  # and the later commands that it foresaw, less the last one
 
@@ -147,7 +150,8 @@ class Schedule(Generic[Design]):
     def at(self, situation: Situation) -> Design:
         speed, settling = situation.track.gear * situation.speed, situation.settling
         calibration = situation.model.calibration
-        lag = calibration.steering_time_constant + 2 * calibration.rear_slip * situation.speed
+        front, rear = situation.stiffness
+        lag = calibration.steering_time_constant + (1 / front + 1 / rear) * situation.speed
         self._age += situation.dt
         if self._kept:
             design, parameters, old_speed, old_settling, old_lag = self._kept

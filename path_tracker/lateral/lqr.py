@@ -42,7 +42,7 @@ class Lqr(Law):
 
 def gains(model: Model, speed: float, settling: float, settings: Settings) -> list[float]:
     """Return K for the lateral error, its rate, the heading error and its rate."""
-    rates = model.linear(speed)
+    rates = model.linear(speed, model.stiffness(0.0, 0.0))
     to_errors = np.array([[1, 0, 0, 0], rates[0, :4], [0, 1, 0, 0], rates[1, :4]])
     a = to_errors @ rates[:, :4] @ np.linalg.inv(to_errors)
     b = to_errors @ rates[:, 4:]

@@ -6,6 +6,7 @@ import math
 
 from path_tracker.estimation.disturbances import swaying
 from path_tracker.estimation.estimator import Estimator
+from path_tracker.vehicle.model import Model
 
 SHORTEST = 0.33  # wheelbases, at rest
 QUICKEST = 0.06  # s, on rigid tyres with instant steering
@@ -15,7 +16,10 @@ PERIODS = 2.0  # of the commands
 DOUBT_SHARE = 0.9  # of the standard deviation of the dead time plus lag
 NOISE_RATE = 0.18  # rad/s of steering that an error as large as the pose's wander may cause
 SWAY_WEIGHT = 1.8  # a mast swings faster than a pose wanders, so more of it reaches the steering
-LOCK_SHARE, GRIP_SHARE = 0.7, 0.5  # of the tightest curvature that removing an error may take
+CORRECTION_SHARE = 0.6  # of the cornering that is allowed; the bend may need the rest
+# Three poles at -1 / d remove an error e with a curvature of at most 0.23 e / d², which changes by at
+# most e / d³ a metre. For a course error c, those are 0.8 c / d and 3 c / d².
+ERROR_CURVATURE, COURSE_CURVATURE, COURSE_SHARPNESS = 0.23, 0.8, 3.0
 
 
 def calm_distance(estimator: Estimator, speed: float, period: float) -> float:
@@ -36,20 +40,15 @@ def calm_distance(estimator: Estimator, speed: float, period: float) -> float:
 
 
 def feasible_distance(
-    estimator: Estimator, speed: float, rate: float, error: float, course_error: float
+    model: Model, speed: float, rate: float, cornering: float, error: float, course_error: float
 ) -> float:
-    """A large error must fade more slowly, to spare the lock, the grip and the steering rate."""
-    parameters = estimator.parameters
-    curvature = min(
-        LOCK_SHARE / parameters.vehicle.turning_radius,
-        GRIP_SHARE * parameters.limits.max_lateral_acceleration / speed**2,
-    )
-    sluggishness = estimator.model.steering_length(speed) * speed / rate
+    """A larger error must fade more slowly, to spare the lock, the grip and the steering rate."""
+    curvature = min(1 / model.vehicle.turning_radius, CORRECTION_SHARE * cornering / speed**2)
+    sharpness = rate / (model.steering_length(speed) * speed)
     distance: float = max(
-        0.8 * error,
-        math.sqrt(0.25 * error / curvature),
-        (error * sluggishness) ** (1 / 3),
-        0.5 * min(course_error, 0.5) / curvature,
-        math.sqrt(2 * course_error * sluggishness),
+        math.sqrt(ERROR_CURVATURE * error / curvature),
+        (error / sharpness) ** (1 / 3),
+        COURSE_CURVATURE * course_error / curvature,
+        math.sqrt(COURSE_SHARPNESS * course_error / sharpness),
     )
     return distance

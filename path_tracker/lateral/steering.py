@@ -14,7 +14,9 @@ from path_tracker.lateral.lqr import Lqr
 from path_tracker.lateral.mpc import Mpc
 from path_tracker.lateral.pure_pursuit import PurePursuit
 from path_tracker.lateral.reference import Reference
+from path_tracker.lateral.rejoin import Rejoin, is_far
 from path_tracker.lateral.settling import calm_distance, feasible_distance
+from path_tracker.lateral.slide import gripping
 from path_tracker.lateral.stanley import Stanley
 from path_tracker.messages import Track
 from path_tracker.numerics import clamp
@@ -34,6 +36,7 @@ class Steering:
     def __init__(self, parameters: Parameters, estimator: Estimator) -> None:
         self.parameters, self.estimator = parameters, estimator
         self.law = LAWS[parameters.lateral.controller]()
+        self._steers = self.law  # or Rejoin, while the error is large
         self._reference, self.compensation = Reference(), Compensation(estimator)
         self.situation: Situation | None = None
         self.failures = 0  # steps on which the law had no answer
@@ -41,7 +44,7 @@ class Steering:
 
     def configure(self, parameters: Parameters) -> None:
         if parameters.lateral.controller != self.parameters.lateral.controller:
-            self.law = LAWS[parameters.lateral.controller]()
+            self.law = self._steers = LAWS[parameters.lateral.controller]()
         gains = operator.attrgetter('vehicle', 'lateral', parameters.lateral.controller)
         if gains(parameters) != gains(self.parameters):
             self._handover = None
@@ -58,10 +61,14 @@ class Steering:
         )
         speed = max(abs(motion.speed), min(abs(drive), 1.0), 0.1)
         rate = estimator.margins.steering_rate
+        cornering = min(
+            parameters.limits.correcting, estimator.grip.traction(earned=False).cornering
+        )
         errors = abs(place.error), abs(heading_error + motion.slip)
+        self._rejoining(is_far(model.vehicle, *errors, self._steers is not self.law))
         settling = max(
             calm_distance(estimator, speed, clock.period),
-            self.law.caution * feasible_distance(estimator, speed, rate, *errors),
+            self._steers.caution * feasible_distance(model, speed, rate, cornering, *errors),
         )
         self.situation = Situation(
             parameters,
@@ -76,15 +83,26 @@ class Steering:
             turning,
             self.compensation.aim,
             rate,
+            cornering,
+            model.stiffness(speed * speed * place.curvature, acceleration),
             self.compensation.settled(motion),
             clock.dt,
         )
         return self.situation
 
+    def _rejoining(self, whether: bool) -> None:
+        if whether == (self._steers is self.law):
+            self._steers = Rejoin() if whether else self.law
+            self._handover = 0.0 if whether else None
+
+    @property
+    def speed_limit(self) -> float:
+        return self._steers.speed_limit
+
     def follow(self, situation: Situation) -> float:
         """Return the law's command, or pure pursuit's if the law has none."""
         try:
-            command = self.law.steer(situation)
+            command = self._steers.steer(situation)
         except SolveError:
             command = math.nan
         if not math.isfinite(command):
@@ -94,26 +112,28 @@ class Steering:
                     f'{self.parameters.lateral.controller} found no solution, so pure pursuit stood in'
                 )
             command = PurePursuit().steer(situation)
-        if isinstance(self.law, Mpc):  # it moves on from the last command, so it never steps
-            return command
-        if self._handover is None:
-            self._handover = situation.steering - clamp(command, -1.5, 1.5)
-        self._handover *= math.exp(-situation.dt / HANDOVER)
-        return command + self._handover
+        if not isinstance(
+            self._steers, Mpc
+        ):  # it moves on from the last command, so it never steps
+            if self._handover is None:
+                self._handover = situation.steering - clamp(command, -1.5, 1.5)
+            self._handover *= math.exp(-situation.dt / HANDOVER)
+            command += self._handover
+        return gripping(situation, command) if self.estimator.grip.recovering else command
 
     def set_wheels(self, situation: Situation) -> float:
         """Return the command with which to pull away from rest."""
         curvature = situation.track.leg.curvature_at(
             max(situation.place.station, 0.0) + 0.1 * situation.model.vehicle.wheelbase
         )
-        self._handover = 0.0
+        self._handover, self._steers.speed_limit = 0.0, math.inf
         return situation.command_for(math.atan(situation.model.vehicle.wheelbase * curvature))
 
     def outlook(self) -> tuple[tuple[float, float], list[tuple[float, float, float]]] | None:
         """Return the look-ahead point, and the poses that the vehicle is expected to pass."""
         if (situation := self.situation) is None:
             return None
-        motion, law, poses = situation.motion, self.law, []
+        motion, law, poses = situation.motion, self._steers, []
         distance = max(law.lookahead, 2 * situation.settling)
         changes = law.planned or [self.compensation.aim - situation.steering] * 10
         drive = situation.track.gear * situation.speed / situation.model.calibration.speed_gain

@@ -23,6 +23,7 @@ TURNING_BACK = 0.3  # s that its answer takes, on top of its dead time and lag
 SLOWEST = 0.5
 # It walks, in m/s, until the steering's offset is known this well, in rad.
 WALK, UNTRIMMED = 1.0, 0.025
+UNPLANNED = 0.5  # share of the spare grip that slowing for the steering may take; it needs the rest
 RECOVERY = 0.5  # share of the acceleration limit at which speed comes back afterwards
 
 
@@ -57,7 +58,7 @@ class LongitudinalController:
     def brake(self, parameters: Parameters, report: Report, dt: float) -> None:
         self._take_up(report)
         self.following, self.at_end, self._departure = False, False, -1
-        self._ramp.brake(parameters, dt)
+        self._ramp.brake(parameters, report.spare_braking, dt)
 
     def _take_up(self, report: Report) -> None:
         """Go on from the command that was sent, which may have been the other node's own."""
@@ -105,7 +106,7 @@ class LongitudinalController:
             if dt:
                 limit = min(limit, self._caution(parameters, report, place, station, dt))
                 command = ramp.follow(parameters, report, profile, station, limit, dt)
-                ramp.land(parameters, report, command, room, dt)
+                ramp.land(parameters, report, profile, command, room, dt)
 
     def _caution(
         self, parameters: Parameters, report: Report, place: Place, station: float, dt: float
@@ -113,21 +114,21 @@ class LongitudinalController:
         """Return a limit for a vehicle that is off its path, leaves it or turns harder than planned."""
         profile, error = self._profile, abs(place.error)
         assert profile
-        turning = math.sqrt(
-            1.3 * parameters.limits.max_lateral_acceleration / (abs(report.curvature) + 1e-9)
-        )
+        turning = math.sqrt(parameters.limits.correcting / (abs(report.curvature) + 1e-9))
         limit = max(turning, parameters.speed.crawl)
         share = 1.25 - error / parameters.max_error
         if share < 1:
             limit = min(limit, max(share, 0.6) * profile.read(profile.ceiling, station))
-        self._safe += RECOVERY * parameters.limits.max_acceleration * dt
         outward = math.copysign(1.0, place.error) * self._gear * report.oriented
         straying = outward * math.sin(report.yaw + report.drift - place.heading)  # per metre driven
+        safe, slowest = report.steering_speed, SLOWEST * math.sqrt(parameters.vehicle.wheelbase)
         if straying > 0:
             room = STRAYING * (parameters.max_error - error)
-            safe = room / (straying * (report.response_time + TURNING_BACK))
-            slowest = SLOWEST * math.sqrt(parameters.vehicle.wheelbase)
-            self._safe = min(self._safe, max(safe, slowest))
+            safe = min(safe, room / (straying * (report.response_time + TURNING_BACK)))
+        braking = parameters.limits.braking_within(UNPLANNED * report.spare_braking)
+        lowest = min(self._safe, self._ramp.command) - braking * dt
+        highest = self._safe + RECOVERY * parameters.limits.max_acceleration * dt
+        self._safe = min(highest, max(safe, slowest, lowest))
         rolling = max(self._ramp.speed, abs(report.speed))  # which is no reason to brake
         trimmed = (UNTRIMMED / (report.offset_deviation + 1e-9)) ** 2
         return min(limit, self._safe, max(WALK * trimmed, WALK, rolling))

@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d, uniform_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from path_tracker.messages import Report, Track
-from path_tracker.numerics import GRAVITY, Array, clamp
+from path_tracker.numerics import Array, clamp
 from path_tracker.parameters import Parameters
-from path_tracker.parameters.driving import Limits
 from path_tracker.path.leg import Leg
 from path_tracker.path.progress import Progress
+from path_tracker.vehicle.envelope import Traction
 
-CORNERING_GRIP = 0.95  # share of the friction that a bend may take; the rest is for braking
+GRIP_SHARE = 0.9  # of the grip, that is planned; the rest is for corrections
+REPLAN = 0.02  # share by which the grip or the drive has to change, before it is planned again
+REBALANCE = 0.15  # the same for what only moves the braking points a little
+# Times its top speed and its acceleration that a weak drive is asked for, in case it has recovered.
+MORE_SPEED, MORE_ACCELERATION = 1.1, 1.25
 MARGIN = 0.95  # share of the braking limit that is planned; the rest is for catching up
 UNKNOWN_SLIP = 0.02  # rad of doubt about the slip angle that a bend may bring
 MORE_GRIP = 1.05  # times the planned cornering that has to be trusted, before it is planned again
+TRAILING = 0.3  # share of the grip that braking takes, on average through a bend
 STRIDE = 500  # samples driven between one profile and the next
 
 
@@ -30,12 +36,20 @@ class Profile:
 
     def __init__(self, progress: Progress, parameters: Parameters, report: Report) -> None:
         whole, limits, gear = progress.leg, parameters.limits, progress.gear
-        top = limits.top_speed(gear)
-        fastest = max(top, abs(report.speed))
+        strength, traction = report.strength, report.traction.share(GRIP_SHARE)
+        self.top_speed = top = min(limits.top_speed(gear), MORE_SPEED * strength.top_speed)
+        self.acceleration = min(
+            limits.max_acceleration, MORE_ACCELERATION * strength.top_acceleration
+        )
+        braking, fastest = (
+            min(limits.braking, strength.top_deceleration),
+            max(top, abs(report.speed)),
+        )
+        self.stopping = min(braking, traction.braking(0.0, 0.0))  # the braking for a stop
         steering_lag, self._lateral = report.steering_lag, trusted_cornering(parameters, report)
-        braking = min(limits.max_deceleration, 0.3 * limits.friction * GRAVITY) * MARGIN
+        gentle = min(braking, traction.braking(0.0, fastest * fastest), TRAILING * traction.rear)
         sight = (
-            fastest * (fastest / (2 * braking) + limits.easing_time + 5) + parameters.speed.preview
+            fastest * (fastest / (2 * gentle) + limits.easing_time + 5) + parameters.speed.preview
         )
         here, ahead = whole.index(progress.station), math.ceil(sight / whole.spacing) + STRIDE // 2
         first, end = max(here - STRIDE // 2, 0), here + STRIDE + ahead
@@ -43,16 +57,18 @@ class Profile:
         road = progress.route.limits[progress.number][int(gear < 0), first:end]
 
         cap = np.minimum(
-            np.minimum(cornering_speed(leg, parameters, self._lateral), road),
+            np.minimum(cornering_speed(leg, parameters, self._lateral, traction.cornering), road),
             steering_speed(leg, parameters, steering_lag, report.steering_rate),
         )
         cap = np.minimum(np.maximum(cap, parameters.vehicle.min_speed), top)
-        stops = end > whole.last and not progress.route.lap
-        if stops and _spare_grip(cap, leg, limits).min() < limits.braking:
-            cap[-1] = min(
-                cap[-1], max(parameters.vehicle.min_speed, 0.5)
-            )  # the ramp brakes as on a straight
-        self.ceiling = _drivable(cap, leg, limits)  # from here on, braking can meet every limit
+        up, down, spacing = self.acceleration, MARGIN * braking, leg.spacing
+        bend, squared = np.abs(leg.curvature), cap**2
+        squared = _reachable(squared, bend, up, traction.acceleration, spacing)
+        squared = _reachable(squared[::-1], bend[::-1], down, traction.braking, spacing)[::-1]
+        if end > whole.last and not progress.route.lap:
+            squared = _before_a_stop(squared, bend, self.stopping, traction, spacing)
+        # From here on, braking can meet every limit.
+        self.ceiling = _limit_jerk(np.sqrt(squared), spacing, limits.easing_time)
         self.target = self.ceiling  # what the preview asks for
         if preview := round(parameters.speed.preview / leg.spacing):
             lowest = minimum_filter1d(
@@ -60,8 +76,8 @@ class Profile:
             )
             self.target = np.minimum(lowest, self.ceiling)
         self.track = Track(leg, self.target, gear)
-        self.start, self.steering_lag = first * leg.spacing, steering_lag
-        self._steering_rate = report.steering_rate
+        self.start = first * leg.spacing
+        self._report = report
         self._whole, self._parameters = whole, parameters
         self._span = (
             self.start + STRIDE // 4 * leg.spacing if first else -math.inf,
@@ -69,13 +85,18 @@ class Profile:
         )
 
     def serves(self, progress: Progress, parameters: Parameters, report: Report) -> bool:
+        then = self._report
         return (
             self._span[0] < progress.station < self._span[1]
             and progress.leg is self._whole
             and progress.gear == self.track.gear
             and parameters is self._parameters
-            and abs(report.steering_lag - self.steering_lag) < 0.05 + 0.2 * report.steering_lag
-            and report.steering_rate == self._steering_rate
+            and abs(report.steering_lag - then.steering_lag) < 0.05 + 0.2 * report.steering_lag
+            and _are_close(
+                report.traction[:2] + report.strength, then.traction[:2] + then.strength, REPLAN
+            )
+            and _are_close(report.traction[2:], then.traction[2:], REBALANCE)
+            and report.steering_rate == then.steering_rate
             and (
                 self._lateral == parameters.limits.max_lateral_acceleration
                 or trusted_cornering(parameters, report)
@@ -91,6 +112,12 @@ class Profile:
         return before + (position - index) * (float(speeds.item(index + 1)) - before)
 
 
+def _are_close(first: tuple[float, ...], second: tuple[float, ...], share: float) -> bool:
+    return all(
+        math.isclose(a, b, rel_tol=share, abs_tol=1e-3) for a, b in zip(first, second, strict=True)
+    )
+
+
 def trusted_cornering(parameters: Parameters, report: Report) -> float:
     """Return the lateral acceleration to plan for: less than the limit until the tyres are known."""
     return min(
@@ -98,16 +125,16 @@ def trusted_cornering(parameters: Parameters, report: Report) -> float:
     )
 
 
-def cornering_speed(leg: Leg, parameters: Parameters, lateral: float) -> Array:
+def cornering_speed(leg: Leg, parameters: Parameters, lateral: float, grip: float) -> Array:
     """The crawl floor lifts the comfort limit, but never the friction limit."""
-    limits, vehicle = parameters.limits, parameters.vehicle
+    vehicle = parameters.vehicle
     # The centre of mass is ahead of the rear axle, so it feels a bend earlier.
     ahead = np.interp(
         leg.stations + vehicle.centre_of_mass * vehicle.wheelbase, leg.stations, leg.curvature
     )
     radius = 1 / np.maximum(np.maximum(np.abs(leg.curvature), np.abs(ahead)), 1e-9)
     comfort = np.maximum(np.sqrt(lateral * radius), parameters.speed.crawl)
-    speed: Array = np.minimum(comfort, np.sqrt(CORNERING_GRIP * limits.friction * GRAVITY * radius))
+    speed: Array = np.minimum(comfort, np.sqrt(grip * radius))
     return speed
 
 
@@ -133,41 +160,50 @@ def steering_speed(leg: Leg, parameters: Parameters, lag: float, rate: float) ->
     return allowed
 
 
-def _drivable(cap: Array, leg: Leg, limits: Limits) -> Array:
-    """Lower the cap until acceleration, braking, the friction circle and jerk all allow it."""
-    if np.ptp(cap) < 1e-6:
-        return cap
-    speed = _reachable(cap, np.full(len(cap), np.inf), limits, leg.spacing)
-    spare = _spare_grip(speed, leg, limits)
-    if spare.min() < max(limits.max_acceleration, limits.max_deceleration):
-        speed = _reachable(cap, spare, limits, leg.spacing)
-    return _limit_jerk(speed, leg.spacing, limits.easing_time)
+def _before_a_stop(
+    squared: Array, bend: Array, stopping: float, traction: Traction, spacing: float
+) -> Array:
+    """The ramp stops at a steady rate. Lower the squared speeds where the tyres cannot give that."""
+    to_rest = np.append(0.0, squared[-2::-1])
+    steady = _reachable(to_rest, bend[::-1], stopping, lambda *_: math.inf, spacing)[::-1]
+    gripping = _reachable(to_rest, bend[::-1], stopping, traction.braking, spacing)[::-1]
+    return np.where(gripping < steady - 1e-6, gripping, squared)
 
 
-def _spare_grip(speed: Array, leg: Leg, limits: Limits) -> Array:
-    """Return what the friction circle leaves for braking or speeding up."""
-    spare: Array = np.sqrt(
-        np.maximum((limits.friction * GRAVITY) ** 2 - (speed**2 * leg.curvature) ** 2, 0.0)
-    )
-    return spare
+def _reachable(
+    cap: Array, bend: Array, most: float, spare: Callable[[float, float], float], spacing: float
+) -> Array:
+    """Return the highest squared speeds below the cap that grow by at most 2 a × spacing a sample.
 
-
-def _reachable(cap: Array, spare: Array, limits: Limits, spacing: float) -> Array:
-    """Return the highest speeds below the cap that the drive, the brakes and the spare grip allow."""
-    gained = np.cumsum(np.minimum(spare, limits.max_acceleration)) * (2 * spacing)
-    lost = np.cumsum(np.minimum(spare, limits.max_deceleration)) * (2 * spacing * MARGIN)
-    squared = np.minimum.accumulate(cap**2 - gained) + gained
-    squared = np.minimum.accumulate((squared + lost)[::-1])[::-1] - lost
-    speed: Array = np.minimum(np.sqrt(np.maximum(squared, 0.0)), cap)
-    return speed
+    The acceleration a is `most`, or what the grip has to spare in the bend at that speed.
+    """
+    gained = np.arange(len(cap)) * (2 * most * spacing)
+    squared: Array = np.maximum(np.minimum.accumulate(cap - gained) + gained, 0.0)
+    if spare((squared * bend).max(), squared.max()) >= most:
+        return squared
+    speeds, bends = squared.tolist(), bend.tolist()
+    for i in range(1, len(speeds)):
+        if (before := speeds[i - 1]) < speeds[i]:
+            gain = 2 * spacing * min(spare(before * bends[i - 1], before), most)
+            speeds[i] = min(speeds[i], before + gain)
+    return np.array(speeds)
 
 
 def _limit_jerk(speed: Array, spacing: float, window: float) -> Array:
-    """Average the speed over a time window. Taking the window's minimum first keeps it underneath."""
+    """Average the speed over a time window, having first lowered it so that the average stays under.
+
+    Either of two floors does that: the window's minimum, which keeps the speed at the slowest point
+    of a bend, or the speed less the most that averaging adds nearby, which loses nothing on a slope.
+    """
+    if np.ptp(speed) < 1e-6:
+        return speed
     time = np.cumsum(spacing / np.maximum(speed, 0.05))
     tick = max(window / 8, time[-1] / (8 * len(speed) + 1000))
     ticks, size = np.arange(time[0], time[-1] + tick, tick), 2 * round(window / tick / 2) + 1
-    lowest = minimum_filter1d(np.interp(ticks, time, speed), size, mode='nearest')
+    even = np.interp(ticks, time, speed)
+    lowest = minimum_filter1d(even, size, mode='nearest')
+    added = np.maximum(uniform_filter1d(even, size, mode='nearest') - even, 0.0)
+    lowest = np.maximum(lowest, even - maximum_filter1d(added, size, mode='nearest'))
     eased: Array = np.minimum(
         np.interp(time, ticks, uniform_filter1d(lowest, size, mode='nearest')), speed
     )

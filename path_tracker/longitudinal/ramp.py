@@ -6,7 +6,7 @@ import math
 
 from path_tracker.longitudinal.profile import Profile
 from path_tracker.messages import Report
-from path_tracker.numerics import GRAVITY, clamp
+from path_tracker.numerics import clamp
 from path_tracker.parameters import Parameters
 
 URGENT = 0.1  # s in which to get back under the ceiling
@@ -27,9 +27,10 @@ class Ramp:
         self.speed = self.command = max(speed, 0.0)
         self.acceleration = 0.0
 
-    def brake(self, parameters: Parameters, dt: float) -> None:
-        self.command = parameters.braked(self.command, dt)
-        self.acceleration = -parameters.limits.braking if self.command else 0.0
+    def brake(self, parameters: Parameters, spare: float, dt: float) -> None:
+        braking = parameters.limits.braking_within(spare)
+        self.command = parameters.braked(self.command, braking * dt)
+        self.acceleration = -braking if self.command else 0.0
         self.limit = 0.0
 
     def follow(
@@ -43,15 +44,15 @@ class Ramp:
     ) -> float:
         """Return the command that follows the profile. `station` is where it will take effect."""
         limits, dead_band = parameters.limits, parameters.vehicle.min_speed
-        lateral = report.speed * report.speed * report.curvature
-        spare = math.sqrt(max((limits.friction * GRAVITY) ** 2 - lateral * lateral, 0.01))
+        up = min(profile.acceleration, report.spare_acceleration)
+        down = limits.braking_within(report.spare_braking)
         wanted, most = self._aim(parameters, profile, station, outside, max(dt, URGENT))
         jerk = limits.jerk * dt
         acceleration = min(
             clamp(wanted, self.acceleration - jerk, self.acceleration + jerk),
             max(most, self.acceleration - max(jerk, limits.urgent_jerk * dt)),
         )
-        acceleration = clamp(acceleration, -limits.braking, min(limits.max_acceleration, spare))
+        acceleration = clamp(acceleration, -down, up)
         # A vehicle that is held back must not be owed the difference when it is let go.
         furthest = (
             1.25 * abs(report.speed_ahead)
@@ -64,21 +65,29 @@ class Ramp:
         # As the lag is learned, the lead grows slowly, because the vehicle has to catch it up.
         self._lead = min(report.sure_speed_lag, self._lead + 0.1 * dt)
         command = (self.speed + self._lead * acceleration) / report.speed_gain
-        top = min(limits.top_speed(profile.track.gear), outside)
-        return min(max(command, dead_band), max(top, self.command - limits.braking * dt, dead_band))
+        top = min(profile.top_speed, outside)
+        return min(max(command, dead_band), max(top, self.command - down * dt, dead_band))
 
     def land(
-        self, parameters: Parameters, report: Report, command: float, room: float, dt: float
+        self,
+        parameters: Parameters,
+        report: Report,
+        profile: Profile,
+        command: float,
+        room: float,
+        dt: float,
     ) -> None:
         """Take that command, unless a stop is due. A zero command would leave `room` before it.
 
         The place where the vehicle would coast to rest moves at the commanded speed, whatever the
         lag. So a command of sqrt(2 × braking × room) brings that place onto the mark.
         """
-        braking, dead_band = parameters.limits.braking, parameters.vehicle.min_speed
-        step = LANDING * braking * dt / 2
+        braking = parameters.limits.braking_within(report.spare_braking)
+        dead_band = parameters.vehicle.min_speed
+        planned = LANDING * profile.stopping
+        step = planned * dt / 2
         # A gain below 1 may only be a drive that is flat out, and that will brake as it is told.
-        landing = math.sqrt(2 * LANDING * braking * max(room, 0.0) + step * step) - step
+        landing = math.sqrt(2 * planned * max(room, 0.0) + step * step) - step
         landing /= max(report.speed_gain, 1.0)
         if max(landing, dead_band) < command or room <= max(dead_band, step) * dt / 2:
             command = min(command, max(landing, dead_band, self.command - braking * dt))

@@ -68,7 +68,7 @@ class Parameters:
             return self.path.tracked_point
         return 0.0 if self.odometry.at_rear_axle else pose_ahead
 
-    def braked(self, speed: float, dt: float) -> float:
-        """Return a speed command one step further down the braking ramp."""
-        slower = abs(speed) - self.limits.braking * dt
+    def braked(self, speed: float, by: float) -> float:
+        """Return a speed command that is so much slower, or zero if the motor would ignore it."""
+        slower = abs(speed) - by
         return math.copysign(slower, speed) if slower > self.vehicle.min_speed else 0.0

@@ -5,8 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from path_tracker.numerics import GRAVITY
+from path_tracker.numerics import GRAVITY, clamp
 from path_tracker.parameters.schema import AUTO, number, option
+
+LEEWAY = 1.3  # times the comfort limit
+LEAST_BRAKING = 0.15  # share of the braking limit that is left in a slide
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,15 @@ class Limits:
     @cached_property
     def braking(self) -> float:
         return min(self.max_deceleration, self.friction * GRAVITY)
+
+    @cached_property
+    def correcting(self) -> float:
+        """The lateral acceleration that steering back to the path is planned within."""
+        return LEEWAY * self.max_lateral_acceleration
+
+    def braking_within(self, spare: float) -> float:
+        """Return the braking for tyres that have so much to spare. It always slows the vehicle."""
+        return clamp(spare, LEAST_BRAKING * self.braking, self.braking)
 
     def top_speed(self, gear: int) -> float:
         return self.max_speed if gear > 0 else min(self.max_speed, self.max_reverse_speed)

@@ -65,7 +65,13 @@ class Vehicle:
         AUTO, 0, 0.1, '1/(m/s²)', 'Share of grip that acceleration moves to the rear. Learned.'
     )
     tyre_saturation: float | None = number(
-        AUTO, 0, 3, '', 'Share by which slip exceeds linear at 1 g. Learned.'
+        AUTO, 0, 200, '', 'Slip exceeds linear by this share per g², at first. Learned.'
+    )
+    rear_grip: float | None = number(
+        AUTO, 0.7, 1.4, '', "The rear tyres' friction over the front tyres'. Learned."
+    )
+    friction: float | None = number(
+        AUTO, 0.02, 4, '', 'The part of limits.friction that the tyres have earned. Learned.'
     )
     inertia_ratio: float | None = number(
         AUTO, 0.2, 2, '', 'Yaw inertia over mass times both axle distances. Learned.'
@@ -73,6 +79,13 @@ class Vehicle:
     speed_delay: float | None = number(AUTO, 0, 0.8, 's', 'Drive dead time. Learned.')
     speed_time_constant: float | None = number(AUTO, 0.02, 3, 's', 'Drive lag. Learned.')
     speed_gain: float | None = number(AUTO, 0.6, 1.5, '', 'Speed per commanded speed. Learned.')
+    top_speed: float | None = number(
+        AUTO, 0, 100, 'm/s', 'Real top speed, if short of the limit; 0 is not short. Learned.'
+    )
+    top_acceleration: float | None = number(
+        AUTO, 0, 20, 'm/s²', 'The same for speeding up. Learned.'
+    )
+    top_deceleration: float | None = number(AUTO, 0, 20, 'm/s²', 'The same for braking. Learned.')
     pose_ahead: float | None = number(
         AUTO, -30, 30, 'm', 'How far the pose is ahead of the rear axle, if not given. Learned.'
     )

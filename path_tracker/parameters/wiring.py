@@ -100,9 +100,11 @@ class Output:
 
 @dataclass(frozen=True)
 class Pedals:
-    gain: float = number(0.2, 0.01, 10, 's/m', 'Pedal per unit of speed error.')
-    integral_gain: float = number(0.1, 0, 10, '1/m', 'Pedal per metre of summed speed error.')
-    dead_zone: float = number(0.05, 0, 0.5, '', 'The vehicle coasts when the pedal is smaller.')
+    gain: float = number(0.4, 0.01, 10, 's/m', 'Pedal per unit of speed error.')
+    integral_gain: float = number(
+        1.0, 0, 10, '1/m', 'This over the gain is the rate at which the grade is learned.'
+    )
+    dead_zone: float = number(0.02, 0, 0.5, '', 'The vehicle coasts when the pedal is smaller.')
     full_throttle: float = number(4.0, 0.1, 50, 'm/s²', 'Acceleration at full throttle, roughly.')
     full_brake: float = number(8.0, 0.1, 50, 'm/s²', 'Deceleration at full brake, roughly.')
     hold_brake: float = number(0.5, 0.05, 1, '', 'Brake held at rest.')

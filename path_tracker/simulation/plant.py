@@ -16,6 +16,7 @@ from path_tracker.simulation.sensors import Sensors, Truth
 from path_tracker.simulation.settings import Settings
 
 STEP = 0.004  # s
+LOCKED = 0.95  # share of an axle's grip that driving or braking can take
 DRIFT_TIME = 3.0  # s; the correlation time of simulator.steering_drift
 
 
@@ -36,6 +37,7 @@ class Plant:
         self._sensors.settings = settings
         unladen = own.mass or 80 * wheelbase**3
         self._mass = mass = unladen + own.payload
+        self._wheelbase = wheelbase
         self._laden = mass / unladen
         self._behind = wheelbase * (0.55 * unladen + 0.25 * own.payload) / mass
         self._height = wheelbase * (0.18 * unladen + 0.3 * own.payload) / mass
@@ -53,7 +55,7 @@ class Plant:
         """Put the rear axle there, at rest, with no command."""
         self.x, self.y, self.yaw = x, y, yaw
         self.speed = self.sway = self.yaw_rate = self.servo = self.lateral_acceleration = 0.0
-        self.wheel_angle = self._linkage = self._drift = self._engine = 0.0
+        self.wheel_angle = self._linkage = self._drift = self._engine = self._surge = 0.0
         self._sensors.forget()
         self._steering: deque[tuple[float, float]] = deque([(-math.inf, 0.0)])
         self._drive: deque[tuple[float, float | PedalCommand]] = deque([(-math.inf, 0.0)])
@@ -113,7 +115,11 @@ class Plant:
                 acceleration = (
                     clamp(own.speed_gain * drive, -own.top_speed, own.top_speed) - self.speed
                 ) / (own.speed_time_constant + dt / 2)
-            self._move(clamp(acceleration, -own.friction * GRAVITY, own.friction * GRAVITY), dt)
+                most = (
+                    own.max_deceleration if acceleration * self.speed < 0 else own.max_acceleration
+                )
+                acceleration = clamp(acceleration, -most, most)
+            self._move(acceleration, dt)
             self.time += dt
 
     def _steer(self, command: float, dt: float) -> None:
@@ -141,30 +147,40 @@ class Plant:
             free + self.speed / dt, -holding, holding
         )  # friction can stop it, not reverse it
 
+    def loads(self, acceleration: float) -> tuple[float, float]:
+        """Return the weight on the front and on the rear axle."""
+        front = (GRAVITY * self._behind - acceleration * self._height) / self._wheelbase
+        front = self._mass * clamp(front, 0.5, GRAVITY - 0.5)
+        return front, self._mass * GRAVITY - front
+
+    def _tyre(
+        self, friction: float, load: float, stiffness: float, slip: float, push: float
+    ) -> tuple[float, float]:
+        """Return an axle's forces along and across it. The second is Pacejka's magic formula."""
+        grip, shape = friction * load, self.settings.simulator.tyre_shape
+        push = clamp(push, -LOCKED * grip, LOCKED * grip)
+        peak = math.sqrt(grip * grip - push * push)
+        return push, peak * math.sin(shape * math.atan(stiffness * load**0.7 * slip / shape / peak))
+
     def _move(self, acceleration: float, dt: float) -> None:
         own, wheelbase, mass = self.settings.simulator, self.settings.vehicle.wheelbase, self._mass
         speed, sway, yaw_rate, behind = self.speed, self.sway, self.yaw_rate, self._behind
         cos, sin = math.cos(self.wheel_angle), math.sin(self.wheel_angle)
-        front_load = mass * clamp(
-            (GRAVITY * behind - acceleration * self._height) / wheelbase, 0.5, GRAVITY - 0.5
-        )
-        rear_load = mass * GRAVITY - front_load
+        front_load, rear_load = self.loads(self._surge)
         front_sway = sway + wheelbase * yaw_rate
         front_slip = math.atan2(
             speed * sin - front_sway * cos, max(abs(speed * cos + front_sway * sin), self._creep)
         )
         rear_slip = math.atan2(-sway, max(abs(speed), self._creep))
-        front = (
-            cos
-            * own.friction
-            * front_load
-            * math.tanh(self._front * front_slip / (own.friction * front_load**0.3))
+        push = mass * acceleration
+        front_push, front = self._tyre(
+            own.friction, front_load, self._front, front_slip, (1 - own.rear_drive) * push
         )
-        rear = (
-            own.friction
-            * rear_load
-            * math.tanh(self._rear * rear_slip / (own.friction * rear_load**0.3))
+        rear_push, rear = self._tyre(
+            own.friction * own.rear_grip, rear_load, self._rear, rear_slip, own.rear_drive * push
         )
+        front, acceleration = cos * front, (front_push + rear_push) / mass
+        self._surge = acceleration
 
         rolling = min(abs(speed) / self._creep, 1.0)  # parked tyres hold against wind and slope
         wind = rolling * self._wind

@@ -60,12 +60,19 @@ class Simulator:
     speed_gain: float = number(1.0, 0.3, 2, '', 'Speed per commanded speed.')
     dead_band: float = number(0.0, 0, 3, 'm/s', 'Slower commands count as zero.')
     top_speed: float = number(100.0, 0.1, 100, 'm/s', 'The drive goes no faster.')
+    max_acceleration: float = number(50.0, 0.05, 50, 'm/s²', 'The drive speeds up no harder.')
+    max_deceleration: float = number(50.0, 0.05, 50, 'm/s²', 'It slows down no harder.')
     mass: float | None = number(AUTO, 0.1, 1e5, 'kg', 'Unladen. Auto is 80 kg/m³ × wheelbase³.')
     payload: float = number(0.0, 0, 1e5, 'kg', 'Carried high, and towards the rear.')
     front_stiffness: float = number(14.0, 1, 40, '1/rad', 'Cornering force per unladen axle load.')
     rear_stiffness: float = number(18.0, 1, 40, '1/rad', 'The same at the rear.')
     tyre_stiffness: float = number(1.0, 0.2, 2, '', 'Scales both stiffnesses.')
-    friction: float = number(1.0, 0.05, 3, '', 'Where the tyres saturate.')
+    friction: float = number(1.0, 0.05, 3, '', 'Where the front tyres saturate.')
+    rear_grip: float = number(1.0, 0.5, 2, '', "The rear tyres' friction over that.")
+    tyre_shape: float = number(
+        1.4, 1.1, 1.9, '', "The magic formula's C. With more, grip falls further past its peak."
+    )
+    rear_drive: float = number(0.5, 0, 1, '', 'Share of driving and braking that is at the rear.')
     crosswind: float = number(0.0, -60, 60, 'm/s', 'Wind across the vehicle, towards its left.')
     banking: float = number(0.0, -0.5, 0.5, 'rad', 'Cross slope, falling to the left.')
     slide: float = number(

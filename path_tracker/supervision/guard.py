@@ -31,6 +31,7 @@ class Beliefs(NamedTuple):
     rolling: float = 0.0  # a speed that it has had for a while, without being told to
     lag: float = 0.0  # of the drive, at least
     allowance: float = math.nan  # steering past the geometric angle; NaN leaves it as it was
+    slide: float = 0.0  # the rear axle's slip angle, while it slides
 
 
 def hardest_cornering(parameters: Parameters, speed: float) -> float:
@@ -89,7 +90,9 @@ class Guard:
             self._allowance = min(beliefs.allowance, most)
         speed = max(abs(self._driven) / SHORTFALL, abs(beliefs.speed))
         widest = geometric_angle(parameters, speed) + self._allowance
-        angle = clamp(wanted, -widest, widest) if math.isfinite(wanted) else self.steering
+        # Steering into a slide lessens the cornering, so it may go that much further.
+        right, left = min(0.0, beliefs.slide) - widest, max(0.0, beliefs.slide) + widest
+        angle = clamp(wanted, right, left) if math.isfinite(wanted) else self.steering
         self.steering = parameters.vehicle.reachable(angle, self.steering, dt)
         return self.steering
 

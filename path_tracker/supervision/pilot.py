@@ -99,7 +99,7 @@ class Pilot:
             most = max(parameters.limits.max_acceleration, parameters.limits.braking)
             acceleration = clamp(plan.acceleration, -most, most)
         else:
-            speed, acceleration = self._brake(beliefs, clock.elapsed)
+            speed, acceleration = self._brake(beliefs, estimator.grip.spare()[1], clock.elapsed)
         steers = fault is not HELD_WHEELS and bool(speed or self._stopped_for < LINGER)
         angle, error, heading_error = self.lateral.steer(
             plan, clock, speed, acceleration, status, steers
@@ -115,9 +115,7 @@ class Pilot:
         pedals = None
         if parameters.output.type == 'pedals':
             measured = None if self._blind else estimator.motion.speed
-            pedals = self._pedals.update(
-                parameters, steering, speed, acceleration, measured, clock.dt
-            )
+            pedals = self._pedals.update(parameters, steering, speed, measured, clock.dt)
         # Some bases send no odometry until they have had a command.
         busy = speed or status is Status.TRACKING or not self.monitor.heard
         self._stopped_for = 0.0 if busy else self._stopped_for + clock.elapsed
@@ -138,24 +136,29 @@ class Pilot:
         angle = geometric_angle(parameters, abs(speed))
         needed = self.lateral.widest_command(angle, hardest_cornering(parameters, abs(speed)))
         rolling, lag = self._rolling, self.lateral.sure_speed_lag
-        return Beliefs(speed, rolling.may_shift, rolling.speed, lag, max(needed - angle, 0.0))
+        slide = self.estimator.motion.slip if self.estimator.grip.recovering else 0.0
+        allowance = max(needed - angle, 0.0)
+        return Beliefs(speed, rolling.may_shift, rolling.speed, lag, allowance, slide)
 
-    def _brake(self, beliefs: Beliefs, dt: float) -> tuple[float, float]:
+    def _brake(self, beliefs: Beliefs, spare: float, dt: float) -> tuple[float, float]:
         """Return the speed and the acceleration one step further down the braking ramp."""
         parameters, guard = self.parameters, self._guard
-        speed = guard.limit_speed(parameters, parameters.braked(guard.speed, dt), beliefs, dt)
-        return speed, -math.copysign(parameters.limits.braking, speed) if speed else 0.0
+        braking = parameters.limits.braking_within(spare)
+        speed = guard.limit_speed(
+            parameters, parameters.braked(guard.speed, braking * dt), beliefs, dt
+        )
+        return speed, -math.copysign(braking, speed) if speed else 0.0
 
     def brake_blind(self, stop: Stop, dt: float) -> Command:
         """Ramp down with the steering held. This needs nothing from an estimator or a law that failed."""
         parameters, steering = self.parameters, self._guard.steering
-        speed, acceleration = self._brake(Beliefs(), dt)
+        speed, acceleration = self._brake(Beliefs(), math.inf, dt)
         command = Command(
             steering, speed, acceleration, Status.STOPPED, stop.reason, fault=stop.fault
         )
         if parameters.output.type != 'pedals':
             return command
-        pedals = self._pedals.update(parameters, steering, speed, acceleration, None, dt)
+        pedals = self._pedals.update(parameters, steering, speed, None, dt)
         return command._replace(pedals=pedals)
 
     def stand_by(self, steering: float, speed: float) -> None:

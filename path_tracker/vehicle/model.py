@@ -13,11 +13,13 @@ import numpy as np
 
 from path_tracker.numerics import FLOATS, GRAVITY, Array, Maths, clamp
 from path_tracker.parameters.vehicle import Vehicle
+from path_tracker.vehicle.envelope import Strength
 
 Value = Any  # a float, or an array of them
 
 HARDEST_TRANSFER = 7.0  # m/s²; beyond this acceleration an axle would carry nothing
-DEEPEST_SATURATION = 2.0  # g²; tyres get no softer beyond this squared lateral acceleration
+LEAST_LEFT = 0.1  # share of an axle's squared grip that driving or braking leaves for cornering
+PEAK = 0.97  # share of the grip beyond which more slip is not worth having
 WIDEST_ANGLE = 1.5  # rad; keeps the tangent of a wheel angle finite
 NARROWEST_GAP = 1e-6  # rad; play and dead band are crossed over at least this, to stay continuous
 SHARPEST = 24.0  # a rate limit this sharp is 3% short at its corner
@@ -46,6 +48,7 @@ class Calibration(NamedTuple):
     rear_slip: Value
     load_transfer: Value
     tyre_saturation: Value
+    rear_grip: Value
     inertia_ratio: Value
     speed_delay: Value
     speed_time_constant: Value
@@ -93,6 +96,28 @@ class Reading(NamedTuple):
     steering_angle: Value
 
 
+class Axle(NamedTuple):
+    """Its lateral acceleration is grip × tanh(slip angle / (compliance × grip))."""
+
+    compliance: Value  # slip angle per lateral acceleration, while that is small
+    grip: Value  # the most lateral acceleration that it can give
+
+    def secant(self, angle: Value, maths: Maths) -> Value:
+        """Return the lateral acceleration per slip angle, at that angle."""
+        angle = abs(angle) + NARROWEST_GAP
+        return self.grip * maths.tanh(angle / (self.compliance * self.grip)) / angle
+
+    def tangent(self, lateral: float) -> float:
+        """Return the slope of that curve, where it gives this lateral acceleration."""
+        slope: float = (1 - min(abs(lateral) / self.grip, PEAK) ** 2) / self.compliance
+        return slope
+
+    def angle(self, lateral: Value, maths: Maths) -> Value:
+        """Return the slip angle that gives a lateral acceleration, or as much of it as there is."""
+        share = maths.clip(lateral / self.grip, -PEAK, PEAK)
+        return self.compliance * self.grip * maths.atanh(share)
+
+
 class Tyres(NamedTuple):
     """One row of |v| d/dt (curvature, slip) = A (curvature, slip) + B tan(wheel angle)."""
 
@@ -101,12 +126,22 @@ class Tyres(NamedTuple):
     steering: Value
 
 
+def friction_of(saturation: Value) -> Value:
+    """Return the friction of tyres whose slip exceeds linear by saturation × (lateral / g)² at first."""
+    return (3 * abs(saturation) + NARROWEST_GAP) ** -0.5
+
+
+def saturation_of(friction: float) -> float:
+    return 1 / (3 * friction * friction)
+
+
 class Model(NamedTuple):
     """The equations for one vehicle and calibration."""
 
     vehicle: Vehicle
     calibration: Calibration
     maths: Maths = FLOATS
+    strength: Strength = Strength()
     # While their sizes are unsure, the dead band and the play are crossed over this much more.
     band_blur: float = 0.0
     play_blur: float = 0.0
@@ -123,7 +158,10 @@ class Model(NamedTuple):
         return self.roll(motion, steering, self.speed_gained(motion.speed, target, dt), dt)
 
     def speed_gained(self, speed: Value, target: Value, dt: float) -> Value:
-        return (speed - target) * self.maths.expm1(-dt / self.calibration.speed_time_constant)
+        maths, (top, up, down) = self.maths, self.strength
+        share = -maths.expm1(-dt / self.calibration.speed_time_constant)
+        low, high = (-down, up) if maths.centre(speed) >= 0 else (-up, down)
+        return maths.clip((maths.clip(target, -top, top) - speed) * share, low * dt, high * dt)
 
     def roll(self, motion: Motion, steering: Value, gained: Value, dt: float) -> Motion:
         """Return the motion after `dt`, in which the speed changes by `gained`."""
@@ -225,21 +263,21 @@ class Model(NamedTuple):
         slide = gear * self.slide(motion, math.cos(heading), math.sin(heading))
         return math.atan(motion.slip + ahead * motion.curvature + slide)
 
-    def stiffness(self, lateral: Value, acceleration: Value, maths: Maths) -> tuple[Value, Value]:
-        """Return the front and the rear tyres' lateral acceleration per slip angle.
+    def axles(self, acceleration: Value) -> tuple[Axle, Axle]:
+        """Return the front and the rear axle. Speeding up takes grip from both, and loads the rear."""
+        c, clip = self.calibration, self.maths.clip
+        surge = clip(acceleration, -HARDEST_TRANSFER, HARDEST_TRANSFER)
+        moved, grip = c.load_transfer * surge, GRAVITY * friction_of(c.tyre_saturation)
+        front, rear, least = 1 - moved, 1 + moved, LEAST_LEFT * grip * grip
+        front_left = clip((grip * front) ** 2 - surge * surge, least, math.inf)
+        rear_left = clip((grip * rear * c.rear_grip) ** 2 - surge * surge, least, math.inf)
+        return (
+            Axle(abs(c.rear_slip + c.understeer) / front, front_left**0.5),
+            Axle(c.rear_slip / rear, rear_left**0.5),
+        )
 
-        Both soften with the `lateral` acceleration, and speeding up moves load from front to rear.
-        """
-        c = self.calibration
-        load = maths.clip((lateral / GRAVITY) ** 2, 0.0, DEEPEST_SATURATION)
-        softness = 1 + c.tyre_saturation * load
-        surge = maths.clip(acceleration, -HARDEST_TRANSFER, HARDEST_TRANSFER)
-        moved = softness * (c.load_transfer * surge)
-        front, rear = abs(c.rear_slip + c.understeer), c.rear_slip
-        return 1 / (front * (softness + moved)), 1 / (rear * (softness - moved))
-
-    def tyres(self, speed: float, curvature: float, acceleration: float) -> tuple[Tyres, Tyres]:
-        """Return the rows for curvature and for slip, with the tyres as stiff as they are there.
+    def tyres(self, speed: float, front: Value, rear: Value) -> tuple[Tyres, Tyres]:
+        """Return the rows for curvature and for slip, for axles that are this stiff.
 
         F and R are the lateral accelerations that the axles give, signed by the gear g:
 
@@ -250,7 +288,6 @@ class Model(NamedTuple):
         divides by the speed, so the same equations serve standstill, reverse and racing.
         """
         wheelbase, centre = self.vehicle.wheelbase, self.vehicle.centre_of_mass
-        front, rear = self.stiffness(speed * speed * curvature, acceleration, FLOATS)
         spin = (1 / wheelbase) / self.calibration.inertia_ratio
         m = centre - centre * wheelbase * spin
         by_curvature, by_slip = -wheelbase * front, rear - front  # of F - R
@@ -264,8 +301,12 @@ class Model(NamedTuple):
     ) -> tuple[Value, Value]:
         """Return the next curvature and slip, by an implicit step: slow tyres are stiff."""
         maths, wheelbase, pace = self.maths, self.vehicle.wheelbase, abs(speed) / dt
-        yawing, sliding = self.tyres(speed, maths.centre(motion.curvature), acceleration)
         tangent = maths.tan(maths.clip(wheel, -WIDEST_ANGLE, WIDEST_ANGLE))
+        front, rear = self.axles(acceleration)
+        front_slip = tangent - motion.slip - wheelbase * motion.curvature
+        yawing, sliding = self.tyres(
+            speed, front.secant(front_slip, maths), rear.secant(motion.slip, maths)
+        )
         push = motion.side_push if speed >= 0 else -motion.side_push
         # (|v| / dt - A) × next = |v| / dt × present + B tan(wheel angle) + push, by Cramer's rule
         first = pace * motion.curvature + yawing.steering * tangent
@@ -303,10 +344,10 @@ class Model(NamedTuple):
     ) -> tuple[Value, Value]:
         """Return the slip and the tangent of the wheel angle that hold a curvature, so that F = R."""
         lateral = speed_squared * curvature
-        front, rear = self.stiffness(lateral, acceleration, self.maths)
+        front, rear = self.axles(acceleration)
         force = lateral - push if gear > 0 else push - lateral
-        slip = -force / rear
-        return slip, self.vehicle.wheelbase * curvature + slip + force / front
+        slip = -rear.angle(force, self.maths)
+        return slip, self.vehicle.wheelbase * curvature + slip + front.angle(force, self.maths)
 
     def steering_length(self, speed: float) -> float:
         """Return the wheel angle needed per unit of curvature: the wheelbase, plus understeer."""
@@ -314,12 +355,17 @@ class Model(NamedTuple):
         length: float = wheelbase + self.calibration.understeer * speed * abs(speed)
         return max(length, 0.5 * wheelbase)
 
-    def linear(self, speed: float) -> Array:
-        """Return the rates of lateral error, heading error, curvature and slip on a straight.
+    def stiffness(self, lateral: float, acceleration: float) -> tuple[float, float]:
+        """Return the slope of the front and the rear axle's curve in a steady bend."""
+        front, rear = self.axles(acceleration)
+        return front.tangent(lateral), rear.tangent(lateral)
+
+    def linear(self, speed: float, stiffness: tuple[float, float]) -> Array:
+        """Return the rates of lateral error, heading error, curvature and slip near a steady state.
 
         The columns are those four and the wheel angle. The errors are seen along the travel.
         """
         pace = abs(speed)
         rates = np.array([[0, pace, 0, pace, 0], [0, 0, speed, 0, 0], [0] * 5, [0] * 5], float)
-        rates[2:, 2:] = np.divide(self.tyres(speed, 0.0, 0.0), pace)
+        rates[2:, 2:] = np.divide(self.tyres(speed, *stiffness), pace)
         return rates
