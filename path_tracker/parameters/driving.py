@@ -21,7 +21,7 @@ class Limits:
     max_acceleration: float = number(1.0, 0.05, 20, 'm/s²', 'Hardest speeding up.')
     max_deceleration: float = number(2.0, 0.05, 20, 'm/s²', 'Hardest braking, also after a fault.')
     max_lateral_acceleration: float = number(2.0, 0.05, 40, 'm/s²', 'Comfort limit in bends.')
-    friction: float = number(0.7, 0.05, 4, '', 'Tyre grip, shared by cornering and braking.')
+    friction: float = number(0.7, 0.05, 4, '', 'The most tyre grip that it may learn to use.')
     max_jerk: float | None = number(
         AUTO,
         0.1,
