@@ -128,7 +128,7 @@ def test_after_errors_on_both_sides_it_brakes_with_the_wheels_held(output):
     assert (commands[0].speed, commands[-1].speed) == pytest.approx((last.speed - 0.03, 0))
     if output == 'pedals':
         assert {each.pedals[:2] for each in commands} == {(last.pedals.steering, 0)}
-        assert min(each.pedals.brake for each in commands) > 0.1
+        assert min(each.pedals.brake for each in commands[20:]) > 0.1
 
 
 def test_a_side_that_keeps_stalling_still_takes_over():

@@ -86,3 +86,14 @@ def test_the_angle_implies_no_more_than_the_grip_or_twice_the_comfort_limit(fric
     for _ in range(25):
         wild = guard.limit_steering(parameters, 0.6, Beliefs(0, allowance=9.0), DT)
     assert wild < 2 * angle + 0.015
+
+
+@pytest.mark.parametrize('wanted', [-0.6, 0.6])
+def test_a_slide_widens_the_steering_only_into_it(wanted):
+    def settled(slide):
+        guard = Guard(0.0, 20.0)
+        return [
+            guard.limit_steering(CAR, wanted, Beliefs(20.0, slide=slide), DT) for _ in range(99)
+        ][-1]
+
+    assert settled(-0.2) - settled(0.0) == pytest.approx(-0.2 * (wanted < 0))

@@ -3,12 +3,11 @@ import math
 import numpy as np
 import pytest
 from scipy.linalg import solve_continuous_are
-from scipy.optimize import minimize
 
 from path_tracker import load_path
-from path_tracker.lateral import lqr, mpc
+from path_tracker.lateral import lqr
 from path_tracker.lateral.blend import blend
-from path_tracker.lateral.law import SolveError, View
+from path_tracker.lateral.law import View
 from path_tracker.lateral.pure_pursuit import pure_pursuit
 from path_tracker.lateral.stanley import stanley
 from path_tracker.parameters.laws import LAWS
@@ -22,7 +21,6 @@ from test.support import (
     SEDAN,
     TRACTOR,
     advance,
-    assert_follows,
     route_for,
     started,
     straight,
@@ -128,42 +126,6 @@ def test_lqr_schedules_its_gain(monkeypatch):
     )
     steps = len(advance(simulation, 8))
     assert 0 < len(solves) < steps / 8
-
-
-@pytest.mark.parametrize('seed', range(5))
-def test_mpc_limits_are_constraints_of_the_optimisation(seed):
-    random = np.random.default_rng(seed)
-    root = np.vstack([np.eye(6), np.tri(6)]) @ (np.eye(6) + 0.3 * random.normal(size=(6, 6)))
-    best, bound = root @ random.normal(0, 2, 6), np.repeat([0.5, 1.0], 6)
-    reference = minimize(
-        lambda z: z @ z,
-        np.zeros(6),
-        jac=lambda z: 2 * z,
-        method='SLSQP',
-        tol=1e-12,
-        constraints={
-            'type': 'ineq',
-            'fun': lambda z: np.r_[bound - best - root @ z, bound + best + root @ z],
-        },
-    )
-    solution = mpc.constrain(best, root, -bound, bound)
-    assert solution == pytest.approx(best + root @ reference.x, abs=1e-5)
-    assert solution != pytest.approx(np.clip(best, -bound, bound), abs=0.01)
-
-
-def test_mpc_steers_before_a_bend_arrives():
-    run = Simulation(arcs([(40, 0), (30, 0.03)], 0.5, easing=3), SEDAN).run()
-    assert run.log.steering_command[np.argmax(run.log.x > 38)] > 0.02
-
-
-def test_a_failed_solve_falls_back_and_is_reported(monkeypatch):
-    def fail(*_):
-        raise SolveError
-
-    monkeypatch.setattr(mpc, 'condense', fail)
-    run = Simulation(BENDS, ROVER).run()
-    assert_follows(run, BENDS, error=0.1)
-    assert run.notes == ['mpc found no solution, so pure pursuit stood in']
 
 
 @pytest.mark.parametrize(

@@ -168,9 +168,8 @@ def test_motion_that_it_did_not_command_teaches_nothing(how, seconds):
     for of_drive in (False, True)[: 1 + (how != 'steering only')]:  # each is distrusted on its own
 
         def part(values, of_drive=of_drive):
-            return [
-                value for name, value in values.items() if name.startswith('speed_') == of_drive
-            ]
+            drive = 'speed_', 'top_'
+            return [value for name, value in values.items() if name.startswith(drive) == of_drive]
 
         assert part(learned(simulation)) in map(part, history[-6 * 25 :])
     plant.command = command

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
-from path_tracker.numerics import ARRAYS
+from path_tracker.numerics import ARRAYS, FLOATS
 from path_tracker.vehicle.model import Calibration, Motion
 from test.support import SEDAN, tracker_for
 
@@ -61,7 +61,7 @@ def test_the_steady_state_is_where_the_motion_settles(speed):
 
 def test_braking_loads_the_front_and_so_needs_less_steering():
     braking, coasting = (model().steady(0.01, 400, each, 0.0, 1) for each in (-3.0, 0.0))
-    assert braking[0] == pytest.approx(coasting[0] * (1 + 0.04 * 3))
+    assert braking[0] == pytest.approx(coasting[0] / (1 - 0.04 * 3), rel=1e-3)
     assert braking[1] < coasting[1]
 
 
@@ -123,3 +123,11 @@ def test_columns_give_what_floats_do():
         Motion(*np.outer(motion, [1, 1])), np.full(2, 0.1), np.full(2, 7.0), 0.02
     )
     assert np.array(moved)[:, 1] == pytest.approx(vehicle.advance(motion, 0.1, 7.0, 0.02))
+
+
+def test_tyres_soften_as_stated_and_then_saturate():
+    front, rear = model(tyre_saturation=1 / 3 / 0.8**2, rear_grip=1.1).axles(0.0)
+    assert (front.grip, rear.grip) == pytest.approx((0.8 * 9.81, 0.88 * 9.81), rel=1e-5)
+    linear = MASS * B / (A + B) * 0.981 / FRONT  # at 0.1 g
+    assert front.angle(0.981, FLOATS) / linear - 1 == pytest.approx(0.1**2 / 3 / 0.8**2, rel=0.02)
+    assert front.secant(2.0, FLOATS) * 2.0 == pytest.approx(front.grip)

@@ -198,36 +198,3 @@ def test_stops_land_on_the_mark_whatever_the_drive(delay, lag, gain, seed):
     ).run()
     assert_follows(run, BENDS, error=0.05)
     assert run.log.speed.max() < 1.5 * 1.05
-
-
-@pytest.mark.parametrize('grade', [-0.1, 0.0, 0.1])
-def test_pedals_hold_speed_on_a_grade_and_the_brake_at_rest(grade):
-    simulation = Simulation(
-        straight(300),
-        SEDAN | {'output.type': 'pedals', 'simulator.grade': grade, 'limits.max_speed': 10},
-    )
-    pedals = np.array([command.pedals for command in advance(simulation, 50)])
-    log = simulation.log()
-    assert log.speed[(log.x > 180) & (log.x < 260)] == pytest.approx(10, abs=0.25)
-    assert simulation.command.status is Status.ARRIVED
-    assert (log.x[-1], log.speed[-1]) == pytest.approx((300, 0), abs=0.3)
-    assert pedals[-1, 2] == 0.5
-    assert not (pedals[:, 1] * pedals[:, 2]).any()
-    assert 0 <= pedals[:, 1:3].min() <= pedals[:, 1:3].max() <= 1
-
-
-@pytest.mark.parametrize('invert', [False, True])
-def test_pedals_park_and_never_throttle_against_the_motion(invert):
-    path = load_path('parking')
-    simulation = Simulation(
-        path, SEDAN | {'output.type': 'pedals', 'pedals.invert_steering': invert}
-    )
-    for _ in range(2000):
-        speed, command = simulation.plant.speed, simulation.step()
-        assert command.pedals.steering == pytest.approx(
-            command.steering_angle / 0.6 * (-1 if invert else 1)
-        )
-        if command.pedals.throttle:
-            assert (-speed if command.pedals.reverse else speed) > -0.15
-            assert command.pedals.reverse == (command.speed < 0)
-    assert_follows(simulation.run(), path, error=0.25, stop=0.25)

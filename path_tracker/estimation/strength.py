@@ -103,6 +103,8 @@ class StrengthFinder:
         )
         allowed = max(STEADY, PROPORTION * (last / first - 1)) * abs(change) + ripple
         steady = max(changes) - min(changes) < allowed
+        if name == 'top_acceleration':  # it may be the first motion, with any lag still plausible
+            steady = steady and abs(last / first - 1) * change > allowed
         if sides in ({1}, {-1}) and steady and seen[name] > WEAKEST * getattr(stated, name):
             found[name] = seen[name]
             if seen[name] < (1 - STEADY) * min(getattr(known, name), getattr(stated, name)):

@@ -7,7 +7,7 @@ import math
 from path_tracker.lateral.law import Situation
 from path_tracker.numerics import FLOATS, clamp
 
-FORESIGHT = 0.15  # s for which the rear's slip is taken to go on growing
+FORESIGHT = 0.15  # s for which the rear's slip is taken to go on changing
 BALANCE = 0.95  # share of the rear's grip that the front may match, so that the rear catches up
 
 
@@ -21,7 +21,7 @@ def gripping(situation: Situation, command: float) -> float:
     course = motion.slip + model.vehicle.wheelbase * motion.curvature  # of the front axle
     outward, best = math.copysign(1.0, motion.slip), front.angle(front.grip, FLOATS)
     # The further the rear is past its best angle, the less the front may pull into the bend.
-    growing = max(-outward * motion.curvature * speed - rear.grip / speed, 0.0)  # rad/s
+    growing = -outward * motion.curvature * speed - rear.grip / speed  # rad/s
     past = abs(motion.slip) + FORESIGHT * growing - rear.angle(BALANCE * rear.grip, FLOATS)
     inward = front.angle(BALANCE * rear.grip, FLOATS) - max(past, 0.0)
     sides = outward * best, outward * min(-inward, best)

@@ -9,6 +9,7 @@ from path_tracker.longitudinal.profile import Profile
 from path_tracker.longitudinal.ramp import Ramp
 from path_tracker.messages import Plan, Report, Status
 from path_tracker.parameters import Parameters
+from path_tracker.parameters.driving import LEEWAY
 from path_tracker.path.leg import Place
 from path_tracker.path.progress import Progress
 
@@ -114,8 +115,9 @@ class LongitudinalController:
         """Return a limit for a vehicle that is off its path, leaves it or turns harder than planned."""
         profile, error = self._profile, abs(place.error)
         assert profile
-        turning = math.sqrt(parameters.limits.correcting / (abs(report.curvature) + 1e-9))
-        limit = max(turning, parameters.speed.crawl)
+        limit, turning = math.inf, abs(report.curvature)
+        if turning > LEEWAY * abs(place.curvature):
+            limit = max(math.sqrt(parameters.limits.correcting / turning), parameters.speed.crawl)
         share = 1.25 - error / parameters.max_error
         if share < 1:
             limit = min(limit, max(share, 0.6) * profile.read(profile.ceiling, station))

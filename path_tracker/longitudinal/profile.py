@@ -24,6 +24,7 @@ MARGIN = 0.95  # share of the braking limit that is planned; the rest is for cat
 UNKNOWN_SLIP = 0.02  # rad of doubt about the slip angle that a bend may bring
 MORE_GRIP = 1.05  # times the planned cornering that has to be trusted, before it is planned again
 TRAILING = 0.3  # share of the grip that braking takes, on average through a bend
+EASINGS = 6  # rounds of lowering the speed; with fewer than four, the average may not stay under
 STRIDE = 500  # samples driven between one profile and the next
 
 
@@ -192,19 +193,21 @@ def _reachable(
 def _limit_jerk(speed: Array, spacing: float, window: float) -> Array:
     """Average the speed over a time window, having first lowered it so that the average stays under.
 
-    Either of two floors does that: the window's minimum, which keeps the speed at the slowest point
-    of a bend, or the speed less the most that averaging adds nearby, which loses nothing on a slope.
+    It is lowered by the most that averaging adds nearby, which costs nothing on a steady slope. It
+    need never go below the window's minimum, so the slowest point of a bend keeps its speed.
     """
     if np.ptp(speed) < 1e-6:
         return speed
     time = np.cumsum(spacing / np.maximum(speed, 0.05))
-    tick = max(window / 8, time[-1] / (8 * len(speed) + 1000))
+    # Ticks as fine as the samples miss no dip. Their number stays in proportion to the samples'.
+    tick = max(min(window / 8, spacing / speed.max()), time[-1] / (8 * len(speed) + 1000))
     ticks, size = np.arange(time[0], time[-1] + tick, tick), 2 * round(window / tick / 2) + 1
     even = np.interp(ticks, time, speed)
     lowest = minimum_filter1d(even, size, mode='nearest')
-    added = np.maximum(uniform_filter1d(even, size, mode='nearest') - even, 0.0)
-    lowest = np.maximum(lowest, even - maximum_filter1d(added, size, mode='nearest'))
-    eased: Array = np.minimum(
-        np.interp(time, ticks, uniform_filter1d(lowest, size, mode='nearest')), speed
-    )
+    lowered, mean = even, uniform_filter1d(even, size, mode='nearest')
+    for _ in range(EASINGS):
+        added = maximum_filter1d(np.maximum(mean - even, 0.0), size, mode='nearest')
+        lowered = np.maximum(lowered - added, lowest)
+        mean = uniform_filter1d(lowered, size, mode='nearest')
+    eased: Array = np.minimum(np.interp(time, ticks, mean), speed)
     return eased

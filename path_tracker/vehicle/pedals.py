@@ -15,9 +15,10 @@ AT_REST = 0.1  # m/s
 STUCK = 0.03  # m/s; a slower vehicle says nothing about the grade
 SMOOTHING = 0.1  # s over which the command's slope and the acceleration are taken
 ENGINE_LAG, BRAKE_LAG = 0.25, 0.1  # s from a pedal to its force, on a typical vehicle
+DAMPING = 0.3  # s for which the speed error is taken to go on changing
 STEEPEST = 3.0  # m/s² of load: a grade of 30%
 BREAKAWAY = 0.4  # m/s² a second by which a stuck vehicle is pushed harder; a gear may be engaging
-BRISK = 1.5  # m/s² at which the load is learned half as fast: a wrong lag would pass for one
+BRISK = 1.0  # m/s² at which the load is learned half as fast: a wrong lag would pass for one
 
 # The governor, which checks overspeed.
 TOLERATED = 0.05  # m/s
@@ -42,6 +43,7 @@ class PedalController:
 
     def _restart(self, speed: float | None) -> None:
         self._last = speed  # the speed a step ago
+        self._ahead = 0.0  # the smoothed speed error
         self._reference = self._expected = speed or 0.0  # smoothed, and then past the engine's lag
         # The accelerations that the pedals are taken to give by now.
         self._engine, self._brake = (max(way * self._gear * self._load, 0.0) for way in (1, -1))
@@ -96,7 +98,10 @@ class PedalController:
         if speed is not None and last is not None:
             rate = settings.integral_gain / settings.gain / (1 + (lagged_slope / BRISK) ** 2)
             self._learn_load(rate, speed, speed - last, dt)
-            feedback = gain * gear * (self._expected - speed)
+            ahead = speed - self._expected
+            gaining = (ahead - self._ahead) / (SMOOTHING + dt)
+            self._ahead += gaining * dt
+            feedback = -gain * gear * (ahead + DAMPING * gaining)
             feedback -= gain * self._governor.excess(gear * target, gear * speed, gain, dt)
         feedback += gear * self._load
         if (throttle := gear * slope + feedback) > 0:

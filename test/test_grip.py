@@ -1,0 +1,119 @@
+"""Grip that is not as stated."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy.optimize import brentq
+
+from path_tracker import Status, load_path
+from path_tracker.simulation.run import Simulation
+from path_tracker.simulation.shapes import arcs
+from path_tracker.vehicle.envelope import Traction
+from test.support import RACER, SEDAN, advance, change_plant, learned, plant_with, started, straight
+
+FLAT_OUT = plant_with(RACER, friction=0.7) | {
+    'path.loop': True,
+    'limits.max_speed': 9,
+    'limits.max_lateral_acceleration': 30,
+    'limits.friction': 0.7,
+}
+
+
+def race(simulation, laps):
+    """Return the time of each lap, and the largest slip angle."""
+    plant, lap, slip, start = simulation.plant, simulation.route.lap, 0.0, simulation.distance
+    while simulation.distance < start + laps * lap:
+        command = simulation.step()
+        assert command.status is Status.TRACKING, command.reason
+        slip = max(slip, abs(plant.sway) / max(plant.speed, 1.0))
+    log = simulation.log()
+    return np.diff(np.interp(start + lap * np.arange(laps + 1), log.distance, log.time)), slip
+
+
+@pytest.mark.parametrize('lateral', [0.0, 3.0, -6.5])
+def test_what_an_axle_has_to_spare_lies_on_its_own_circle(lateral):
+    traction = Traction(front=7.0, rear=8.0, transfer=0.04)
+    front = brentq(lambda a: math.hypot(lateral, a) - 7 * (1 - 0.04 * a), 0, 9)
+    rear = brentq(lambda a: math.hypot(lateral, 1.35 * a) - 8 * (1 - 0.04 * a), 0, 9)
+    assert traction.acceleration(lateral) == pytest.approx(front)
+    assert traction.braking(lateral, 25.0) == pytest.approx(rear)
+    assert (traction.acceleration(7.5), traction.braking(8.5, 25.0)) == (0, 0)
+
+
+@pytest.mark.parametrize('lateral', [0.0, 3.0])
+def test_braking_ends_about_where_the_vehicle_would_become_unstable(lateral):
+    estimator = started(straight(9), RACER, 0.1).tracker.pilot.estimator
+    estimator.belief.reset({'rear_slip': (0.03, 0.001), 'understeer': (0.004, 0.001)})
+    estimator.grip.assume(0.9)
+    model, speed = estimator.model, 12.0
+
+    def fastest_growth(braking):
+        rates = model.linear(speed, model.stiffness(lateral, -braking))[2:, 2:4]
+        return np.linalg.eigvals(rates).real.max()
+
+    allowed = estimator.grip.traction().braking(lateral, speed**2)
+    assert fastest_growth(0.7 * allowed) < 0 < fastest_growth(1.2 * allowed)
+
+
+@pytest.mark.parametrize('told', [0.9, 1.0, 1.3])
+def test_a_racer_earns_its_grip_lap_by_lap(told):
+    simulation = Simulation(load_path('small_circuit'), FLAT_OUT | {'limits.friction': 0.7 * told})
+    laps, slip = race(simulation, 3)
+    assert slip < 0.2
+    assert np.abs(simulation.log().error).max() < 0.2
+    assert laps[2] < 1.01 * laps[1] < laps[0]
+    assert 0.6 < learned(simulation)['friction'] <= min(0.7 * told, 0.76)
+
+
+def test_a_warm_start_is_quick_from_the_first_lap():
+    cold = Simulation(load_path('small_circuit'), FLAT_OUT)
+    laps, _ = race(cold, 2)
+    saved = {name: value for name, (value, _) in cold.tracker.estimates.items()}
+    warm = Simulation(load_path('small_circuit'), FLAT_OUT | saved)
+    assert learned(warm)['friction'] == learned(cold)['friction']
+    assert race(warm, 1)[0][0] < 0.95 * laps[0]
+
+
+def test_gentle_driving_earns_nothing():
+    simulation = started(load_path('circuit'), SEDAN | {'limits.max_lateral_acceleration': 2}, 30)
+    assert learned(simulation)['friction'] == pytest.approx(0.67 * 0.8, rel=0.02)
+
+
+def test_a_sedan_stays_on_a_road_that_is_wetter_than_it_was_told():
+    wet = plant_with(SEDAN, friction=0.4) | {'limits.max_lateral_acceleration': 9}
+    run = Simulation(load_path('circuit'), wet | {'limits.friction': 0.52}).run()
+    assert run.finished
+    assert np.abs(run.log.error).max() < 0.3
+    assert np.abs(run.log.lateral_acceleration).max() > 0.8 * 0.4 * 9.81
+
+
+@pytest.mark.parametrize('change', [{'friction': 0.56}, {'rear_grip': 0.85}], ids=['both', 'rear'])
+def test_it_backs_off_and_recovers_when_grip_is_lost_in_a_bend(change):
+    ring = arcs([(math.tau * 4, 1 / 4)], 0.1)
+    simulation = started(ring, FLAT_OUT | {'path.max_error': 1.5}, 12)
+    before = learned(simulation)['friction']
+    change_plant(simulation, {f'simulator.{name}': value for name, value in change.items()})
+    _, slip = race(simulation, 2)
+    assert slip < 0.4
+    assert learned(simulation)['friction'] < 0.62 < before
+    assert abs(simulation.command.lateral_error) < 0.1
+
+
+def test_a_pause_in_a_fast_bend_brakes_without_a_spin():
+    simulation = started(arcs([(math.tau * 7, 1 / 7)], 0.1), FLAT_OUT, 12)
+    assert simulation.plant.speed > 6
+    simulation.tracker.enable(False)
+    commands = advance(simulation, 4)
+    assert abs(simulation.plant.speed) < 0.01
+    assert max(abs(command.lateral_error) for command in commands) < 0.15
+
+
+def test_a_new_ceiling_starts_the_earning_again():
+    simulation = started(load_path('small_circuit'), FLAT_OUT, 15)
+    simulation.tracker.set_parameters({'limits.friction': 0.3})
+    assert learned(simulation)['friction'] == pytest.approx(0.2, abs=0.005)
+    advance(simulation, 3)
+    now = len(simulation.log().time)
+    advance(simulation, 15)
+    assert np.abs(simulation.log().lateral_acceleration[now:]).max() < 0.3 * 9.81
