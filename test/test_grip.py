@@ -7,10 +7,21 @@ import pytest
 from scipy.optimize import brentq
 
 from path_tracker import Status, load_path
+from path_tracker.lateral import steering
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
 from path_tracker.vehicle.envelope import Traction
-from test.support import RACER, SEDAN, advance, change_plant, learned, plant_with, started, straight
+from test.support import (
+    RACER,
+    SEDAN,
+    TRACTOR,
+    advance,
+    change_plant,
+    learned,
+    plant_with,
+    started,
+    straight,
+)
 
 FLAT_OUT = plant_with(RACER, friction=0.7) | {
     'path.loop': True,
@@ -88,16 +99,36 @@ def test_a_sedan_stays_on_a_road_that_is_wetter_than_it_was_told():
     assert np.abs(run.log.lateral_acceleration).max() > 0.8 * 0.4 * 9.81
 
 
-@pytest.mark.parametrize('change', [{'friction': 0.56}, {'rear_grip': 0.85}], ids=['both', 'rear'])
-def test_it_backs_off_and_recovers_when_grip_is_lost_in_a_bend(change):
+def test_it_backs_off_and_recovers_when_grip_is_lost_in_a_bend():
     ring = arcs([(math.tau * 4, 1 / 4)], 0.1)
     simulation = started(ring, FLAT_OUT | {'path.max_error': 1.5}, 12)
     before = learned(simulation)['friction']
-    change_plant(simulation, {f'simulator.{name}': value for name, value in change.items()})
+    change_plant(simulation, {'simulator.friction': 0.56})
     _, slip = race(simulation, 2)
     assert slip < 0.4
     assert learned(simulation)['friction'] < 0.62 < before
     assert abs(simulation.command.lateral_error) < 0.1
+
+
+@pytest.mark.parametrize('law', ['mpc', 'stanley'])
+def test_steering_into_a_slide_catches_a_rear_that_would_spin(law, monkeypatch):
+    def widest_slip():
+        values = plant_with(FLAT_OUT, rear_grip=1.15) | {'lateral.controller': law}
+        simulation = started(arcs([(math.tau * 4, 1 / 4)], 0.1), values | {'path.max_error': 2}, 12)
+        change_plant(simulation, {'simulator.rear_grip': 0.88})
+        plant = simulation.plant
+        return max(abs(plant.sway) / plant.speed for _ in range(150) if simulation.step())
+
+    caught = widest_slip()
+    monkeypatch.setattr(steering, 'gripping', lambda _, command: command)
+    assert caught < 0.5 < widest_slip()
+
+
+def test_a_slow_vehicle_that_will_not_turn_is_not_taken_to_slide():
+    simulation = started(arcs([(10, 0), (60, 0.12)], 0.2), TRACTOR | {'limits.max_speed': 2}, 12)
+    change_plant(simulation, {'simulator.steering_gain': 0.6})
+    advance(simulation, 10)
+    assert learned(simulation)['friction'] == pytest.approx(0.67 * 0.5)
 
 
 def test_a_pause_in_a_fast_bend_brakes_without_a_spin():

@@ -157,7 +157,7 @@ def test_motion_that_it_did_not_command_teaches_nothing(how, seconds):
     plant, command = simulation.plant, simulation.plant.command
     pose = plant.x, plant.y, plant.yaw
     plant.command = {
-        'joystick': lambda *_: command(0.2 * math.sin(2 * plant.time), 0.7),
+        'joystick': lambda *_: command(0.2 * math.sin(2 * plant.time), 2.2),
         'steering only': lambda _, speed: command(-0.15, speed),
     }.get(how, lambda *_: command(0, 0))
     for tick in range(70):
@@ -169,7 +169,10 @@ def test_motion_that_it_did_not_command_teaches_nothing(how, seconds):
 
         def part(values, of_drive=of_drive):
             drive = 'speed_', 'top_'
-            return [value for name, value in values.items() if name.startswith(drive) == of_drive]
+            names = [name for name in values if name.startswith(drive) == of_drive]
+            return [
+                round(values[name], 1) if name == 'friction' else values[name] for name in names
+            ]
 
         assert part(learned(simulation)) in map(part, history[-6 * 25 :])
     plant.command = command

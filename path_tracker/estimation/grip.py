@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from path_tracker.estimation.belief import Belief
-from path_tracker.estimation.learning import Learning
+from path_tracker.estimation.learning import INFORMATIVE_STRAIN, Learning
 from path_tracker.numerics import GRAVITY, clamp
 from path_tracker.parameters import Parameters
 from path_tracker.vehicle.envelope import Traction
@@ -17,12 +17,10 @@ STRETCH = 1.2  # times the most friction that has been used, which may be counte
 EARNING = 0.05  # share per s by which that may grow, so that one jolt proves nothing
 CAUTION = 1.0  # standard deviations by which the tyres are taken to saturate early
 SMOOTHING = 0.1  # s over which forces and slip angles are averaged
-DEEP = 1.6  # times its linear slip angle at which an axle is sliding: past 90% of its grip
+DEEP = math.atanh(PEAK) / PEAK  # times its linear slip angle at which an axle is sliding
 LEAST_SLIDE = 0.03  # rad on top, for all that else turns the course from the wheels
 STEERING_DOUBT = 0.2  # share of the wheel angle that comes on top at the front
 PLAUSIBLE = 2.0  # standard deviations by which the tyres may be softer than they seem
-# An axle that gives less than this share of the earned friction is overridden, and not sliding.
-WORST_DROP = 0.35
 FORGIVING = 0.003  # share per s of hard cornering by which the memory of a slide fades
 HARD = 0.8  # share of the earned friction from which cornering is hard
 SLIDE_TIME = 0.5  # s over which the friction in a slide is averaged
@@ -85,7 +83,9 @@ class Grip:
         traction, squared = self.traction(earned=False), self._belief.motion.speed**2
         if self.sliding:
             return 0.0, 0.0
-        lateral = max(abs(self._lateral), self.recovering * HARD * traction.cornering)
+        lateral = abs(self._lateral)
+        if self.recovering:
+            return 0.0, traction.braking(max(lateral, HARD * traction.cornering), squared)
         return traction.acceleration(lateral), traction.braking(lateral, squared)
 
     def _likely(self, deviations: float) -> float:
@@ -104,7 +104,9 @@ class Grip:
             return
         if slides:
             self._back_off(min(slides), was_sliding, dt)
-        elif (used := max(front[0], rear[0])) > HARD * self.friction:
+        elif (
+            used := max(front[0], rear[0])
+        ) > HARD * self.friction and self._learning.steering.obeys:
             self._proven = clamp(used, self._proven, self._proven * (1 + EARNING * dt))
             self._slid_at *= 1 + FORGIVING * dt
         sure = max(self._likely(CAUTION), min(self._start, self._likely(0.0)))
@@ -147,7 +149,7 @@ class Grip:
         soft = c.rear_slip + PLAUSIBLE * belief.deviation('rear_slip')
         softer = soft + c.understeer + PLAUSIBLE * belief.deviation('understeer')
         spin, doubt = c.inertia_ratio * yawing, STEERING_DOUBT * abs(wheel)
-        axles = []
+        axles, least = [], INFORMATIVE_STRAIN * GRAVITY * self._stated
         for force, load, angle, compliance, allowed in (
             (
                 lateral + (1 - centre) * spin,
@@ -159,11 +161,7 @@ class Grip:
             (lateral - centre * spin, 1 + moved, -slip, soft, 0.0),
         ):
             used = math.hypot(force, surge) / (GRAVITY * load)
-            pushes = (
-                speed > 0
-                and force * angle > 0
-                and abs(force) > WORST_DROP * GRAVITY * self.friction
-            )
+            pushes = speed > 0 and force * angle > 0 and abs(force) > least
             allowed += LEAST_SLIDE + DEEP * compliance * abs(force) / load
             axles.append((used, pushes and abs(angle) > allowed))
         return axles

@@ -16,11 +16,12 @@ from path_tracker.estimation.priors import (
     PRIORS,
     ROLLING,
     STEERING,
+    STRAINING,
     TIMED,
 )
 from path_tracker.estimation.review import Review
 from path_tracker.estimation.trust import Trust
-from path_tracker.numerics import Array
+from path_tracker.numerics import GRAVITY, Array
 from path_tracker.parameters import Parameters
 from path_tracker.vehicle.model import Calibration, Motion
 
@@ -45,6 +46,8 @@ KEPT_RATE, RATE_MEMORY = 0.5, 5.0
 INFORMATIVE_SWING = 0.02  # rad of recent steering that say something about its timing
 UNSURE_TIMING, UNSURE_SWING = 0.05, 0.005  # s, rad; while it is this unsure, less already says much
 INFORMATIVE_ANGLE = 0.03  # rad of cornering that say something about the tyres
+# Share of the stated friction. Gentler cornering that goes wrong has another cause than grip.
+INFORMATIVE_STRAIN = 0.2
 INFORMATIVE_SURGE = 0.1  # m/s of recent change that say something about the drive's timing
 SENSITIVITY = 10.0  # m/s² per rad at which an angle counts double, because the vehicle is fast
 
@@ -52,7 +55,8 @@ SENSITIVITY = 10.0  # m/s² per rad at which an angle counts double, because the
 class Learning:
     def __init__(self, belief: Belief) -> None:
         self._belief, self.review = belief, Review(belief)
-        self.steering = Trust(belief, ROLLING | STEERING | CORNERING | TIMED, 'slope_x', 'slope_y')
+        steered = ROLLING | STEERING | CORNERING | STRAINING | TIMED
+        self.steering = Trust(belief, steered, 'slope_x', 'slope_y')
         self.drive = Trust(belief, DRIVING | ACCELERATING)
         self.driven_at = -math.inf  # the last command to move
         self.active = False  # learning is on, and the vehicle is being driven
@@ -154,10 +158,12 @@ class Learning:
         weight = 1 + speed * speed / (SENSITIVITY * wheelbase)
         timing = self._belief.steering_timing
         swing = UNSURE_SWING if timing > UNSURE_TIMING else INFORMATIVE_SWING
+        strain = abs(self._mean_curvature) * speed * speed / (GRAVITY * parameters.limits.friction)
         present: int = (
             ROLLING
             | STEERING * (abs(steering - self._mean_steering) * weight > swing)
             | CORNERING * (abs(self._mean_curvature) * wheelbase * weight > INFORMATIVE_ANGLE)
+            | STRAINING * (strain > INFORMATIVE_STRAIN)
             | DRIVING * (parameters.output.type != 'pedals')  # their loop has a gain of one
             | ACCELERATING
             * (min(abs(motion.speed - self._mean_speed), speed / 2) > INFORMATIVE_SURGE)

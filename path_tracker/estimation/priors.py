@@ -17,6 +17,7 @@ from path_tracker.vehicle.model import Calibration, Model, saturation_of
 
 # Kinds of motion, as bit flags. An estimate stays as it is unless the kind that bears on it is going on.
 ROLLING, STEERING, CORNERING, DRIVING, ACCELERATING = 1, 2, 4, 8, 16
+STRAINING = 64  # cornering that is hard enough to say something about grip
 TIMED = 32  # the motion is changing, and a twist or a steering angle can time the pose
 
 
@@ -50,8 +51,8 @@ PRIORS = {
     'understeer': Prior(0.002, 0.003, 3e-5, CORNERING, _TYRES),
     'rear_slip': Prior(0.006, 0.006, 5e-5, CORNERING, _TYRES),  # *
     'load_transfer': Prior(0.04, 0.02, 2e-4, CORNERING),
-    'tyre_saturation': Prior(0.6, 0.8, 1e-2, CORNERING, _TYRES),  # *
-    'rear_grip': Prior(1.0, 0.06, 2e-4, CORNERING),
+    'tyre_saturation': Prior(0.6, 0.8, 1e-2, STRAINING, _TYRES),  # *
+    'rear_grip': Prior(1.0, 0.06, 2e-4, STRAINING),
     'inertia_ratio': Prior(0.8, 0.3, 1e-3, STEERING),
     'speed_delay': Prior(0.08, 0.12, 1e-3, ACCELERATING, _LATE),
     'speed_time_constant': Prior(0.3, 0.25, 2e-3, ACCELERATING, 'the drive is too weak'),
