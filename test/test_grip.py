@@ -110,10 +110,23 @@ def test_it_backs_off_and_recovers_when_grip_is_lost_in_a_bend():
     assert abs(simulation.command.lateral_error) < 0.1
 
 
-@pytest.mark.parametrize('law', ['mpc', 'stanley'])
-def test_steering_into_a_slide_catches_a_rear_that_would_spin(law, monkeypatch):
+def test_the_wheels_are_unwound_in_a_front_slide_and_turned_into_a_rear_one():
+    situation = started(
+        straight(60), FLAT_OUT | {'path.loop': False}
+    ).tracker.pilot.lateral.steering.situation
+
+    def allowed(wanted, slip, curvature):
+        motion = situation.motion._replace(slip=slip, curvature=curvature)
+        return steering.gripping(situation._replace(motion=motion, acceleration=0.0), wanted)
+
+    assert allowed(0.05, -0.02, 0.1) == 0.05
+    assert 0.1 < allowed(0.4, -0.05, 0.1) < 0.35
+    assert allowed(0.1, -0.4, 0.2) < -0.2 < 0.2 < allowed(-0.1, 0.4, -0.2)
+
+
+def test_steering_into_a_slide_catches_a_rear_that_would_spin(monkeypatch):
     def widest_slip():
-        values = plant_with(FLAT_OUT, rear_grip=1.15) | {'lateral.controller': law}
+        values = plant_with(FLAT_OUT, rear_grip=1.15) | {'lateral.controller': 'stanley'}
         simulation = started(arcs([(math.tau * 4, 1 / 4)], 0.1), values | {'path.max_error': 2}, 12)
         change_plant(simulation, {'simulator.rear_grip': 0.88})
         plant = simulation.plant

@@ -21,6 +21,8 @@ DEEP = math.atanh(PEAK) / PEAK  # times its linear slip angle at which an axle i
 LEAST_SLIDE = 0.03  # rad on top, for all that else turns the course from the wheels
 STEERING_DOUBT = 0.2  # share of the wheel angle that comes on top at the front
 PLAUSIBLE = 2.0  # standard deviations by which the tyres may be softer than they seem
+# Share of the stated friction. A front axle that gives less may be steered by someone else.
+FRONT_STRAIN = 0.35
 FORGIVING = 0.003  # share per s of hard cornering by which the memory of a slide fades
 HARD = 0.8  # share of the earned friction from which cornering is hard
 SLIDE_TIME = 0.5  # s over which the friction in a slide is averaged
@@ -139,29 +141,25 @@ class Grip:
         now = m.speed, m.curvature, m.slip, m.speed**2 * m.curvature - m.side_push, wheel
         rates = [(new - old) / (SMOOTHING + dt) for new, old in zip(now, self._means, strict=True)]
         self._means = [old + rate * dt for old, rate in zip(self._means, rates, strict=True)]
-        (speed, curvature, slip, turning, wheel), (surge, tightening, slipping) = (
-            self._means,
-            rates[:3],
-        )
+        speed, curvature, slip, turning, wheel = self._means
+        surge, tightening, slipping = rates[:3]
         yawing = wheelbase * (speed * tightening + surge * curvature)
         self._lateral = lateral = turning + speed * slipping + centre * yawing
         moved = c.load_transfer * clamp(surge, -HARDEST_TRANSFER, HARDEST_TRANSFER)
         soft = c.rear_slip + PLAUSIBLE * belief.deviation('rear_slip')
         softer = soft + c.understeer + PLAUSIBLE * belief.deviation('understeer')
-        spin, doubt = c.inertia_ratio * yawing, STEERING_DOUBT * abs(wheel)
-        axles, least = [], INFORMATIVE_STRAIN * GRAVITY * self._stated
-        for force, load, angle, compliance, allowed in (
-            (
-                lateral + (1 - centre) * spin,
-                1 - moved,
-                wheel - slip - wheelbase * curvature,
-                softer,
-                doubt,
-            ),
-            (lateral - centre * spin, 1 + moved, -slip, soft, 0.0),
-        ):
-            used = math.hypot(force, surge) / (GRAVITY * load)
-            pushes = speed > 0 and force * angle > 0 and abs(force) > least
-            allowed += LEAST_SLIDE + DEEP * compliance * abs(force) / load
-            axles.append((used, pushes and abs(angle) > allowed))
-        return axles
+        spin, weight = c.inertia_ratio * yawing, GRAVITY * self._stated
+
+        def judge(
+            force: float, load: float, angle: float, compliance: float, doubt: float, least: float
+        ) -> tuple[float, bool]:
+            pushes = speed > 0 and force * angle > 0 and abs(force) > least * weight
+            deep = abs(angle) > doubt + LEAST_SLIDE + DEEP * compliance * abs(force) / load
+            return math.hypot(force, surge) / (GRAVITY * load), pushes and deep
+
+        front = lateral + (1 - centre) * spin, 1 - moved, wheel - slip - wheelbase * curvature
+        rear = lateral - centre * spin, 1 + moved, -slip
+        return [
+            judge(*front, softer, STEERING_DOUBT * abs(wheel), FRONT_STRAIN),
+            judge(*rear, soft, 0.0, INFORMATIVE_STRAIN),
+        ]
