@@ -21,6 +21,7 @@ from test.support import (
     plant_with,
     started,
     straight,
+    tracker_for,
 )
 
 FLAT_OUT = plant_with(RACER, friction=0.7) | {
@@ -44,10 +45,12 @@ def race(simulation, laps):
 
 @pytest.mark.parametrize('lateral', [0.0, 3.0, -6.5])
 def test_what_an_axle_has_to_spare_lies_on_its_own_circle(lateral):
-    traction = Traction(front=7.0, rear=8.0, transfer=0.04)
+    traction = Traction(front=7.0, rear=8.0, transfer=0.04, bias=1.35)
     front = brentq(lambda a: math.hypot(lateral, a) - 7 * (1 - 0.04 * a), 0, 9)
     rear = brentq(lambda a: math.hypot(lateral, 1.35 * a) - 8 * (1 - 0.04 * a), 0, 9)
-    assert traction.acceleration(lateral) == pytest.approx(front)
+    driven = brentq(lambda a: math.hypot(lateral, 2 * a) - 8 * (1 + 0.04 * a), 0, 9)
+    assert traction._replace(bias=1).acceleration(lateral) == pytest.approx(front)
+    assert traction._replace(bias=2, front=20).acceleration(lateral) == pytest.approx(driven)
     assert traction.braking(lateral, 25.0) == pytest.approx(rear)
     assert (traction.acceleration(7.5), traction.braking(8.5, 25.0)) == (0, 0)
 
@@ -151,6 +154,25 @@ def test_a_pause_in_a_fast_bend_brakes_without_a_spin():
     commands = advance(simulation, 4)
     assert abs(simulation.plant.speed) < 0.01
     assert max(abs(command.lateral_error) for command in commands) < 0.15
+
+
+def test_a_fault_in_a_slide_comes_to_full_braking():
+    icy = plant_with(RACER, friction=0.3)
+    simulation = Simulation(arcs([(20, 0), (20, 0.15)], 0.1, easing=1), icy)
+    while simulation.step().status is not Status.STOPPED:
+        assert simulation.plant.time < 10
+    assert advance(simulation, 1 + simulation.command.speed / 3)[-1].speed < 0.05
+
+
+def test_a_saved_friction_above_the_ceiling_is_not_counted_on():
+    tracker = tracker_for(FLAT_OUT | {'vehicle.friction': 0.6, 'limits.friction': 0.45})
+    assert tracker.estimates['vehicle.friction'][0] == pytest.approx(0.67 * 0.45)
+
+
+@pytest.mark.parametrize('seed', range(2))
+def test_a_racer_that_brakes_only_its_rear_wheels_says_so_and_does_not_spin(seed):
+    values = plant_with(FLAT_OUT, rear_drive=1, seed=seed) | {'vehicle.rear_drive': 1}
+    assert race(Simulation(load_path('small_circuit'), values), 3)[1] < 0.2
 
 
 def test_a_new_ceiling_starts_the_earning_again():

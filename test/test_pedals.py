@@ -44,6 +44,13 @@ def test_a_throttle_that_has_been_of_no_use_causes_no_surge(cause, value):
     assert simulation.log().speed.max() == pytest.approx(3, rel=0.08)
 
 
+@pytest.mark.parametrize(('grade', 'integral_gain'), [(0.1, 0.1), (-0.1, 0.0)])
+def test_low_gains_still_move_off_and_stop_on_a_hill(grade, integral_gain):
+    gains = {'pedals.gain': 0.2, 'pedals.integral_gain': integral_gain, 'pedals.dead_zone': 0.05}
+    run = Simulation(straight(30), plant_with(SLOW, grade=grade) | gains).run()
+    assert run.finished, run.reason
+
+
 def test_the_profile_is_fed_forward():
     """With next to no feedback, it still speeds up as planned."""
     values = plant_with(PEDALS, full_throttle=4.0) | {'pedals.gain': 0.01}

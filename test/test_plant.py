@@ -57,3 +57,12 @@ def test_settling_is_timed_from_the_end_of_the_bend():
         curvature=0.1 * (abs(time - 2) < 1), course_error=math.radians(0.5) * np.exp(5 - time)
     )
     assert settling_time(log) == pytest.approx(2, abs=0.02)
+
+
+def test_a_spin_gains_no_energy():
+    plant = Plant(schema.build(Settings, plant_with(RACER, rear_grip=0.5, max_acceleration=0.05)))
+    plant.speed = 6.0
+    plant.command(0.3, 6.0)
+    plant.advance(4)
+    assert abs(plant.yaw) > 3
+    assert abs(plant.velocity(0.15)) < 6

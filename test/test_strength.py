@@ -52,12 +52,31 @@ def test_a_flat_battery_is_found_and_so_is_a_fresh_one():
     weak = plant_with(SEDAN, top_speed=12, max_acceleration=1.2)
     simulation = started(straight(1500), weak, 20)
     assert found(simulation) == pytest.approx([12, 1.2, 0], rel=0.06)
-    assert simulation.command.speed < 13.5
+    assert simulation.command.acceleration == 0
     assert learned(simulation)['speed_gain'] == pytest.approx(1, abs=0.03)
     change_plant(simulation, {'simulator.top_speed': 100, 'simulator.max_acceleration': 50})
     advance(simulation, 25)
     assert simulation.plant.speed == pytest.approx(22, rel=0.01)
     assert found(simulation)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ('vehicle', 'changes', 'speed'),
+    [
+        (SEDAN, {'simulator.speed_gain': 0.75}, 16.5),
+        (RACER, {'simulator.speed_gain': 0.75}, 4.5),
+        (SEDAN, {'vehicle.top_speed': 0.25, 'vehicle.top_acceleration': 0.3}, 22),
+    ],
+)
+def test_neither_a_low_gain_nor_an_old_estimate_cripples_it(vehicle, changes, speed):
+    assert started(straight(900), vehicle | changes, 25).plant.speed == pytest.approx(speed, 0.02)
+
+
+def test_repaired_brakes_are_found_in_a_pause():
+    simulation = started(straight(900), SEDAN | {'vehicle.top_deceleration': 1.5}, 15)
+    simulation.tracker.enable(False)
+    advance(simulation, 8)
+    assert found(simulation) == [0, 0, 0]
 
 
 def test_a_vehicle_that_is_flat_out_still_stops_on_the_mark():

@@ -102,9 +102,8 @@ class Estimator:
     def estimates(self) -> Estimates:
         values = self.model.calibration._asdict()
         pairs = {name: (value, self.belief.deviation(name)) for name, value in values.items()}
-        pairs |= (
-            self.servo.estimates() | {'friction': self.grip.estimate()} | self._strength.estimates()
-        )
+        pairs |= self.servo.estimates() | self._strength.estimates()
+        pairs['friction'] = self.grip.estimate()
         return {f'vehicle.{name}': pair for name, pair in pairs.items()}
 
     def adopt(self, estimates: Estimates) -> None:
@@ -248,7 +247,7 @@ class Estimator:
         self._learn_noises(Step(exposures, transition[:, :MOVING], *correction))
         learning.judge(foreseen, self.drive, state.time, dt)
         self.grip.watch(dt)
-        self._strength.watch(self.drive, state.time)
+        self._strength.watch(self.drive, state.time, self.grip.recovering)
         self._check_sensors(state)
         self.servo.learn(belief, learning, self.noise, reading, state.time)
 

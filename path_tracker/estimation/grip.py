@@ -13,6 +13,7 @@ from path_tracker.vehicle.model import HARDEST_TRANSFER, PEAK, friction_of, satu
 
 # Of the stated friction, on an unknown vehicle. That leaves some grip if it is stated 30% too high.
 FIRST_SHARE = 0.67
+ROUNDING = 1.001  # times the ceiling that a saved friction may have become in its file
 STRETCH = 1.2  # times the most friction that has been used, which may be counted on next
 EARNING = 0.05  # share per s by which that may grow, so that one jolt proves nothing
 CAUTION = 1.0  # standard deviations by which the tyres are taken to saturate early
@@ -27,6 +28,8 @@ FORGIVING = 0.003  # share per s of hard cornering by which the memory of a slid
 HARD = 0.8  # share of the earned friction from which cornering is hard
 SLIDE_TIME = 0.5  # s over which the friction in a slide is averaged
 RECOVERY = 2.0  # s after a slide for which the steering guards against another
+# Times its share of the weight that the rear axle is taken to brake. Few brakes are balanced.
+REAR_BIAS = 1.35
 SURPRISE = 0.2  # share of the saturation that is unsure after a slide
 # Share by which the rear tyres may be softer than stability allows. The steering holds that much.
 INSTABILITY = 0.05
@@ -38,16 +41,19 @@ class Grip:
     def __init__(self, parameters: Parameters, belief: Belief, learning: Learning) -> None:
         self._belief, self._learning = belief, learning
         self._stated, self._given = parameters.limits.friction, parameters.vehicle.friction
-        self.assume(self._given or FIRST_SHARE * self._stated)
+        self.assume(self._given)
         self.restart()
 
     def configure(self, parameters: Parameters) -> None:
         stated, given = parameters.limits.friction, parameters.vehicle.friction
         if (stated, given) != (self._stated, self._given):
-            self._stated, self._given = stated, given
-            self.assume(given or FIRST_SHARE * stated)
+            fresh, self._stated, self._given = given != self._given, stated, given
+            self.assume(given if fresh else None)
 
-    def assume(self, friction: float) -> None:
+    def assume(self, friction: float | None) -> None:
+        """Start from this friction. One above the ceiling was earned on other ground."""
+        if friction is None or friction > ROUNDING * self._stated:
+            friction = FIRST_SHARE * self._stated
         self.friction = self._start = min(friction, self._stated)
         self._proven = self.friction / STRETCH  # the most that has been used
         self._slid_at = math.inf
@@ -69,16 +75,19 @@ class Grip:
     def traction(self, earned: bool = True) -> Traction:
         """Return what the earned friction allows, or else the likely one."""
         belief, c = self._belief, self._belief.model.calibration
-        friction = (
-            self.friction if earned else max(min(self._likely(0.0), self._slid_at), self.friction)
-        )
+        likely = min(self._likely(0.0), self._slid_at)
+        friction = self.friction if earned else max(likely, self.friction)
         front = min(friction / min(c.rear_grip, 1.0), self._stated)
         rear = min(friction * max(c.rear_grip, 1.0), self._stated)
         transfer = max(c.load_transfer, belief.start.of('load_transfer')[0], 1e-3)
         softening = transfer * (2 * c.rear_slip + c.understeer)  # of the understeer, per m/s²
         fast = max(c.understeer + INSTABILITY * c.rear_slip, 0.0) / softening
         slow = belief.model.vehicle.wheelbase / softening
-        return Traction(GRAVITY * front, GRAVITY * rear, transfer, fast, slow)
+        vehicle = belief.model.vehicle
+        bias = (
+            vehicle.rear_drive / (1 - vehicle.centre_of_mass) if vehicle.rear_drive else REAR_BIAS
+        )
+        return Traction(GRAVITY * front, GRAVITY * rear, transfer, fast, slow, max(bias, 1.0))
 
     def spare(self) -> tuple[float, float]:
         """Return the acceleration and the braking that the tyres have to spare now."""
@@ -132,11 +141,8 @@ class Grip:
         The forces come from the motion alone, so they are right when the model's tyres are not.
         """
         belief, m, model = self._belief, self._belief.motion, self._belief.model
-        c, wheelbase, centre = (
-            model.calibration,
-            model.vehicle.wheelbase,
-            model.vehicle.centre_of_mass,
-        )
+        c = model.calibration
+        wheelbase, centre = model.vehicle.wheelbase, model.vehicle.centre_of_mass
         wheel = math.tan(model.wheel_angle(m.servo, m.flank))
         now = m.speed, m.curvature, m.slip, m.speed**2 * m.curvature - m.side_push, wheel
         rates = [(new - old) / (SMOOTHING + dt) for new, old in zip(now, self._means, strict=True)]

@@ -69,12 +69,12 @@ class StrengthFinder:
         self._blocks: deque[Block] = deque(maxlen=BLOCKS)
         self._start = -math.inf, 0.0  # the time and the speed at which this block began
 
-    def watch(self, drive: History, time: float) -> None:
+    def watch(self, drive: History, time: float, sliding: bool) -> None:
         (then, before), speed = self._start, self._belief.motion.speed
         if time < then + BLOCK:
             return
         self._start, gear, span = (time, speed), math.copysign(1.0, speed), time - then
-        if span > BLOCKS * BLOCK or gear * before < SLOWEST or not self._belief.learns:
+        if span > BLOCKS * BLOCK or gear * before < SLOWEST or sliding or not self._belief.learns:
             self._blocks.clear()
             return
         command = drive.mean(then - self._belief.model.calibration.speed_delay, span)
@@ -85,39 +85,48 @@ class StrengthFinder:
             self._judge(gear > 0)
 
     def _judge(self, forwards: bool) -> None:
-        limits, known, blocks = self._parameters.limits, self._belief.strength, self._blocks
+        limits, known = self._parameters.limits, self._belief.strength._asdict()
         stated = Strength(limits.max_speed, limits.max_acceleration, limits.max_deceleration)
-        speed, changes = blocks[-1].speed, [block.acceleration for block in blocks]
-        change, sides = sum(changes) / BLOCKS, {self._trailing(block) for block in blocks}
-        seen = Strength(speed, change, -change)._asdict()
-        # What it has done, it can do.
-        found = {name: max(each, seen[name]) for name, each in known._asdict().items()}
-        if sides == {-1}:
-            name, ripple = 'top_deceleration', RIPPLE * stated.top_deceleration
-        else:
-            ripple = RIPPLE * stated.top_acceleration
-            name = 'top_speed' if forwards and abs(change) < ripple else 'top_acceleration'
-        # A lag alone would make the acceleration grow in proportion to the demand.
-        first, last = (
-            abs(block.command - block.speed) + TRAILING for block in (blocks[0], blocks[-1])
-        )
-        allowed = max(STEADY, PROPORTION * (last / first - 1)) * abs(change) + ripple
-        steady = max(changes) - min(changes) < allowed
-        if name == 'top_acceleration':  # it may be the first motion, with any lag still plausible
-            steady = steady and abs(last / first - 1) * change > allowed
-        if sides in ({1}, {-1}) and steady and seen[name] > WEAKEST * getattr(stated, name):
-            found[name] = seen[name]
-            if seen[name] < (1 - STEADY) * min(getattr(known, name), getattr(stated, name)):
+        change = sum(block.acceleration for block in self._blocks) / BLOCKS
+        seen = Strength(self._blocks[-1].speed, change, -change)._asdict()
+        # What it has done, it can do. A drive that has clearly recovered is given another try.
+        found = {name: max(each, seen[name]) for name, each in known.items()}
+        for name in ('top_speed', 'top_acceleration'):
+            if seen[name] > (1 + STEADY) * known[name]:
+                found[name] = math.inf
+        spent = self._spent(stated, change, forwards)
+        if spent and seen[spent] > WEAKEST * getattr(stated, spent):
+            found[spent] = seen[spent]
+            if seen[spent] < (1 - STEADY) * min(known[spent], getattr(stated, spent)):
                 self._learning.drive.undo()  # it has passed for a longer lag or a lower gain
         enough = {name: (1 - RIPPLE) * each for name, each in stated._asdict().items()}
         self._assume({name: each if each < enough[name] else None for name, each in found.items()})
+
+    def _spent(self, stated: Strength, change: float, forwards: bool) -> str | None:
+        """Return the name of what the drive has been giving all of, with this mean acceleration."""
+        sides = {self._trailing(block) for block in self._blocks}
+        if sides not in ({1}, {-1}):
+            return None
+        ripple = RIPPLE * (stated.top_acceleration if sides == {1} else stated.top_deceleration)
+        # A lag alone would make the acceleration grow in proportion to the demand.
+        demands = [abs(block.command - block.speed) + TRAILING for block in self._blocks]
+        growth = demands[-1] / demands[0] - 1
+        allowed = max(STEADY, PROPORTION * growth) * abs(change) + ripple
+        changes = [block.acceleration for block in self._blocks]
+        if max(changes) - min(changes) >= allowed:
+            return None
+        if sides == {-1}:
+            return 'top_deceleration'
+        if forwards and abs(change) < ripple:
+            return 'top_speed'
+        # In the first motion any lag is still plausible, unless the demand has changed enough.
+        return 'top_acceleration' if abs(growth) * change > allowed else None
 
     def _trailing(self, block: Block) -> int:
         """Return 1 if the drive is slower than any sound one would be, -1 if faster, and else 0."""
         kept = self._learning.drive.kept
         (gain, gain_doubt), (lag, lag_doubt) = kept('speed_gain'), kept('speed_time_constant')
         gap = gain * block.command - block.speed - lag * block.acceleration
-        doubt = gain_doubt * block.speed + math.hypot(lag_doubt, kept('speed_delay')[1]) * abs(
-            block.acceleration
-        )
+        timing = math.hypot(lag_doubt, kept('speed_delay')[1])
+        doubt = gain_doubt * block.speed + timing * abs(block.acceleration)
         return int(math.copysign(1, gap)) if abs(gap) > TRAILING + PLAUSIBLE * doubt else 0

@@ -52,6 +52,8 @@ class LongitudinalController:
         speed, acceleration = self._gear * ramp.command + 0.0, self._gear * ramp.acceleration + 0.0
         if not (progress and profile):
             return Plan(time, status, stop, speed, acceleration)
+        if ramp.speed > profile.reach:  # it is flat out
+            acceleration = self._gear * min(ramp.acceleration, 0.0)
         place = profile.track, progress.station - profile.start, self._departure
         remaining = max(progress.remaining, 0.0)
         return Plan(time, status, stop, speed, acceleration, *place, ramp.limit, remaining)

@@ -18,8 +18,7 @@ from path_tracker.vehicle.envelope import Traction
 GRIP_SHARE = 0.9  # of the grip, that is planned; the rest is for corrections
 REPLAN = 0.02  # share by which the grip or the drive has to change, before it is planned again
 REBALANCE = 0.15  # the same for what only moves the braking points a little
-# Times its top speed and its acceleration that a weak drive is asked for, in case it has recovered.
-MORE_SPEED, MORE_ACCELERATION = 1.1, 1.25
+MORE_ACCELERATION = 1.25  # times what a weak drive gives, in case it has recovered
 MARGIN = 0.95  # share of the braking limit that is planned; the rest is for catching up
 UNKNOWN_SLIP = 0.02  # rad of doubt about the slip angle that a bend may bring
 MORE_GRIP = 1.05  # times the planned cornering that has to be trusted, before it is planned again
@@ -38,14 +37,12 @@ class Profile:
     def __init__(self, progress: Progress, parameters: Parameters, report: Report) -> None:
         whole, limits, gear = progress.leg, parameters.limits, progress.gear
         strength, traction = report.strength, report.traction.share(GRIP_SHARE)
-        self.top_speed = top = min(limits.top_speed(gear), MORE_SPEED * strength.top_speed)
+        top, self.reach = limits.top_speed(gear), strength.top_speed
         self.acceleration = min(
             limits.max_acceleration, MORE_ACCELERATION * strength.top_acceleration
         )
-        braking, fastest = (
-            min(limits.braking, strength.top_deceleration),
-            max(top, abs(report.speed)),
-        )
+        braking = min(limits.braking, strength.top_deceleration)
+        fastest = max(top, abs(report.speed))
         self.stopping = min(braking, traction.braking(0.0, 0.0))  # the braking for a stop
         steering_lag, self._lateral = report.steering_lag, trusted_cornering(parameters, report)
         gentle = min(braking, traction.braking(0.0, fastest * fastest), TRAILING * traction.rear)
@@ -76,7 +73,8 @@ class Profile:
                 cap, preview + 1, mode='nearest', origin=-((preview + 1) // 2)
             )
             self.target = np.minimum(lowest, self.ceiling)
-        self.track = Track(leg, self.target, gear)
+        # It asks for more than it reaches, or a drive with a low gain would get ever slower.
+        self.track = Track(leg, np.minimum(self.target, self.reach), gear)
         self.start = first * leg.spacing
         self._report = report
         self._whole, self._parameters = whole, parameters

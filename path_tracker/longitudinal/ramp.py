@@ -65,7 +65,7 @@ class Ramp:
         # As the lag is learned, the lead grows slowly, because the vehicle has to catch it up.
         self._lead = min(report.sure_speed_lag, self._lead + 0.1 * dt)
         command = (self.speed + self._lead * acceleration) / report.speed_gain
-        top = min(profile.top_speed, outside)
+        top = min(limits.top_speed(profile.track.gear), outside)
         return min(max(command, dead_band), max(top, self.command - down * dt, dead_band))
 
     def land(

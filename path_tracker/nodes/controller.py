@@ -130,8 +130,8 @@ class ControllerNode(Program, Generic[OwnSide]):
         wall, now, speed = time.monotonic(), self.seconds(), abs(self.side.sent.speed)
         if now != self._clock_seen[0] or self._closed_by == math.inf:
             self._clock_seen = now, wall
-        braking = speed / self.server.values.limits.braking_within(0.0)  # s, at the gentlest
-        self._closed_by = min(self._closed_by, wall + WINDING_DOWN + braking)
+        braking = speed / self.server.values.limits.braking
+        self._closed_by = min(self._closed_by, wall + WINDING_DOWN + 2 * braking)
         return not speed or wall > min(self._closed_by, self._clock_seen[1] + STOPPED_CLOCK)
 
     def finish(self) -> None:

@@ -65,13 +65,13 @@ class Vehicle:
         AUTO, 0, 0.1, '1/(m/s²)', 'Share of grip that acceleration moves to the rear. Learned.'
     )
     tyre_saturation: float | None = number(
-        AUTO, 0, 200, '', 'Slip exceeds linear by this share per g², at first. Learned.'
+        AUTO, 0, 200, '', 'How soon the tyres soften: 1 / (3 × their friction²). Learned.'
     )
     rear_grip: float | None = number(
         AUTO, 0.7, 1.4, '', "The rear tyres' friction over the front tyres'. Learned."
     )
     friction: float | None = number(
-        AUTO, 0.02, 4, '', 'The part of limits.friction that the tyres have earned. Learned.'
+        AUTO, 0.02, 4, '', 'The friction that plans count on, up to limits.friction. Learned.'
     )
     inertia_ratio: float | None = number(
         AUTO, 0.2, 2, '', 'Yaw inertia over mass times both axle distances. Learned.'
@@ -80,7 +80,7 @@ class Vehicle:
     speed_time_constant: float | None = number(AUTO, 0.02, 3, 's', 'Drive lag. Learned.')
     speed_gain: float | None = number(AUTO, 0.6, 1.5, '', 'Speed per commanded speed. Learned.')
     top_speed: float | None = number(
-        AUTO, 0, 100, 'm/s', 'Real top speed, if short of the limit; 0 is not short. Learned.'
+        AUTO, 0, 100, 'm/s', 'Real top speed, or 0 if the vehicle reaches its limit. Learned.'
     )
     top_acceleration: float | None = number(
         AUTO, 0, 20, 'm/s²', 'The same for speeding up. Learned.'
@@ -113,6 +113,13 @@ class Vehicle:
 
     mass: float | None = number(
         AUTO, 0.1, 1e5, 'kg', 'Needed only with yaw_inertia or a cornering stiffness.'
+    )
+    rear_drive: float | None = number(
+        AUTO,
+        0.1,
+        1,
+        '',
+        'Share of driving and braking at the rear axle. Auto allows for about 0.65.',
     )
     centre_of_mass: float = number(
         0.5, 0.1, 0.9, '', 'Its distance ahead of the rear axle, as a share of the wheelbase.'

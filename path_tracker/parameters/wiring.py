@@ -102,7 +102,7 @@ class Output:
 class Pedals:
     gain: float = number(0.4, 0.01, 10, 's/m', 'Pedal per unit of speed error.')
     integral_gain: float = number(
-        1.0, 0, 10, '1/m', 'This over the gain is the rate at which the grade is learned.'
+        1.0, 0, 10, '1/m', 'The grade is learned in about gain / integral_gain seconds.'
     )
     dead_zone: float = number(0.02, 0, 0.5, '', 'The vehicle coasts when the pedal is smaller.')
     full_throttle: float = number(4.0, 0.1, 50, 'm/s²', 'Acceleration at full throttle, roughly.')

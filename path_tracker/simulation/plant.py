@@ -179,7 +179,7 @@ class Plant:
         rear_push, rear = self._tyre(
             own.friction * own.rear_grip, rear_load, self._rear, rear_slip, own.rear_drive * push
         )
-        front, acceleration = cos * front, (front_push + rear_push) / mass
+        front, acceleration = cos * front, (front_push + rear_push - sin * front) / mass
         self._surge = acceleration
 
         rolling = min(abs(speed) / self._creep, 1.0)  # parked tyres hold against wind and slope
@@ -188,7 +188,7 @@ class Plant:
         spin = (
             (wheelbase - behind) * front - behind * rear + 0.1 * wheelbase * wind
         ) / self._inertia
-        self.speed += dt * acceleration
+        self.speed += dt * (acceleration + (sway + behind * yaw_rate) * yaw_rate)
         self.sway += dt * (lateral - speed * yaw_rate - behind * spin)
         self.yaw_rate += dt * spin
         self.lateral_acceleration = lateral

@@ -16,6 +16,9 @@ from path_tracker.supervision.guard import Beliefs, Guard, geometric_angle, hard
 from path_tracker.supervision.rolling import Rolling
 from path_tracker.vehicle.pedals import PedalController
 
+EASED_STOP = (
+    2.0  # s in which a stop comes to full braking, whatever the tyres seem to have to spare
+)
 LINGER = 1.0  # s for which a stop is repeated
 # Faults after which steering by the path would do harm. Straight ahead is right for either sign.
 HELD_WHEELS, CENTRED_WHEELS = Fault.HEADING_WRONG, Fault.STEERING_WRONG
@@ -34,7 +37,7 @@ class Pilot:
         self._blind: Stop | None = None  # why there is no odometry to drive on
         self._was_reset = False  # the clock, since the last reading
         self._enables = 0
-        self._stopped_for = 0.0
+        self._stopped_for = self._braking_for = 0.0
 
     def configure(self, parameters: Parameters) -> None:
         self.parameters = parameters
@@ -97,7 +100,7 @@ class Pilot:
         if status is Status.TRACKING:
             speed = guard.limit_speed(parameters, plan.speed, beliefs, clock.dt)
             most = max(parameters.limits.max_acceleration, parameters.limits.braking)
-            acceleration = clamp(plan.acceleration, -most, most)
+            acceleration, self._braking_for = clamp(plan.acceleration, -most, most), 0.0
         else:
             speed, acceleration = self._brake(beliefs, estimator.grip.spare()[1], clock.elapsed)
         steers = fault is not HELD_WHEELS and bool(speed or self._stopped_for < LINGER)
@@ -143,7 +146,9 @@ class Pilot:
     def _brake(self, beliefs: Beliefs, spare: float, dt: float) -> tuple[float, float]:
         """Return the speed and the acceleration one step further down the braking ramp."""
         parameters, guard = self.parameters, self._guard
-        braking = parameters.limits.braking_within(spare)
+        self._braking_for += dt
+        due = parameters.limits.braking * self._braking_for / EASED_STOP
+        braking = parameters.limits.braking_within(max(spare, due))
         speed = guard.limit_speed(
             parameters, parameters.braked(guard.speed, braking * dt), beliefs, dt
         )

@@ -5,9 +5,6 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-# Times its even share of the braking that the rear axle is taken to do. Few brakes are balanced.
-REAR_BIAS = 1.35
-
 
 class Strength(NamedTuple):
     """What is infinite has not been found to fall short of the stated limit."""
@@ -27,21 +24,25 @@ class Traction(NamedTuple):
     # fast_braking + slow_braking / speed².
     fast_braking: float = math.inf
     slow_braking: float = 0.0
+    bias: float = (
+        1.0  # the rear axle's share of the driving and braking, over its share of the weight
+    )
 
     @property
     def cornering(self) -> float:
         return min(self.front, self.rear)
 
     def acceleration(self, lateral: float, _speed_squared: float = 0.0) -> float:
-        """Speeding up takes load off the front axle."""
-        return spare(self.front, self.transfer, lateral)
+        """Speeding up takes load off the front axle, and may ask too much of a driven rear."""
+        front = spare(self.front, self.transfer, lateral)
+        return min(front, spare(self.rear, -self.transfer / self.bias, lateral) / self.bias)
 
     def braking(self, lateral: float, speed_squared: float) -> float:
         """Braking takes load off the rear axle, which softens it well before it slides."""
         used = min(abs(lateral) / self.rear, 1.0) ** 2
         stable = self.fast_braking + (1 - used) * self.slow_braking / (speed_squared + 1e-9)
         return min(
-            spare(self.rear, self.transfer / REAR_BIAS, lateral) / REAR_BIAS,
+            spare(self.rear, self.transfer / self.bias, lateral) / self.bias,
             stable * (1 - used) / (1 + used),
         )
 

@@ -18,6 +18,7 @@ ENGINE_LAG, BRAKE_LAG = 0.25, 0.1  # s from a pedal to its force, on a typical v
 DAMPING = 0.3  # s for which the speed error is taken to go on changing
 STEEPEST = 3.0  # m/s² of load: a grade of 30%
 BREAKAWAY = 0.4  # m/s² a second by which a stuck vehicle is pushed harder; a gear may be engaging
+NEEDED_RATE = 2.5  # 1/s at which the load is learned around a standstill, at least
 BRISK = 1.0  # m/s² at which the load is learned half as fast: a wrong lag would pass for one
 
 # The governor, which checks overspeed.
@@ -97,6 +98,8 @@ class PedalController:
         last, self._last, feedback = self._last, speed, 0.0
         if speed is not None and last is not None:
             rate = settings.integral_gain / settings.gain / (1 + (lagged_slope / BRISK) ** 2)
+            if not target or gear * speed < STUCK:  # it has to move off and to stop, on any grade
+                rate = max(rate, NEEDED_RATE)
             self._learn_load(rate, speed, speed - last, dt)
             ahead = speed - self._expected
             gaining = (ahead - self._ahead) / (SMOOTHING + dt)
