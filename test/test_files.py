@@ -136,7 +136,7 @@ def test_a_recording_with_reversing_replays_as_it_is(tmp_path):
         arcs([(2, 0), (1.3, 0.8), (-1.3, -0.8), (1.3, 0.8), (2, 0)], 0.05),
         tmp_path / 'route.csv',
     )
-    simulation, recording = Simulation(path, ROVER), Recording(file, 0.1)
+    simulation, recording = Simulation(path, ROVER | {'simulator.seed': 1}), Recording(file, 0.1)
     simulation.sensor = lambda state: recording.add(state) or state
     simulation.run()
     assert len(load_path(file)) == recording.count  # it is all there before the file is closed

@@ -170,7 +170,8 @@ def test_resending_and_replanning_change_nothing(rover, rate, replan):
             )
         simulation.step()
     log = simulation.log()
-    assert np.abs(log.speed - once.log.speed).max() < 0.03
+    assert np.abs(log.speed - once.log.speed)[once.log.distance < 13].max() < 0.03
+    assert np.abs(log.distance - once.log.distance).max() < 0.03  # the landing too
     assert np.abs(log.servo - once.log.servo).max() < 0.02
 
 

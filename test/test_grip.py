@@ -131,13 +131,15 @@ def test_steering_into_a_slide_catches_a_rear_that_would_spin(monkeypatch):
     def widest_slip():
         values = plant_with(FLAT_OUT, rear_grip=1.15) | {'lateral.controller': 'stanley'}
         simulation = started(arcs([(math.tau * 4, 1 / 4)], 0.1), values | {'path.max_error': 2}, 12)
-        change_plant(simulation, {'simulator.rear_grip': 0.88})
+        change_plant(simulation, {'simulator.rear_grip': 0.8})
         plant = simulation.plant
-        return max(abs(plant.sway) / plant.speed for _ in range(150) if simulation.step())
+        return max(
+            abs(math.atan2(plant.sway, plant.speed)) for _ in range(150) if simulation.step()
+        )
 
     caught = widest_slip()
     monkeypatch.setattr(steering, 'gripping', lambda _, command: command)
-    assert caught < 0.5 < widest_slip()
+    assert caught < 0.6 < 1.2 < widest_slip()
 
 
 def test_a_slow_vehicle_that_will_not_turn_is_not_taken_to_slide():

@@ -8,7 +8,7 @@ from path_tracker.simulation.metrics import settling_time
 from path_tracker.simulation.plant import Plant
 from path_tracker.simulation.run import Sample
 from path_tracker.simulation.settings import Settings
-from test.support import SEDAN
+from test.support import RACER, SEDAN, plant_with
 
 
 def plant(steering, speed, seconds=10, **changes):

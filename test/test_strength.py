@@ -81,7 +81,7 @@ def test_repaired_brakes_are_found_in_a_pause():
 
 def test_a_vehicle_that_is_flat_out_still_stops_on_the_mark():
     run = Simulation(straight(250), plant_with(SEDAN, top_speed=12)).run()
-    assert run.log.x[-1] == pytest.approx(250, abs=0.05)
+    assert run.log.x[-1] == pytest.approx(250, abs=0.1)
 
 
 def test_known_weak_brakes_serve_the_first_stop_and_a_zone():

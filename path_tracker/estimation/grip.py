@@ -28,8 +28,8 @@ FORGIVING = 0.003  # share per s of hard cornering by which the memory of a slid
 HARD = 0.8  # share of the earned friction from which cornering is hard
 SLIDE_TIME = 0.5  # s over which the friction in a slide is averaged
 RECOVERY = 2.0  # s after a slide for which the steering guards against another
-# Times its share of the weight that the rear axle is taken to brake. Few brakes are balanced.
-REAR_BIAS = 1.35
+REAR_DRIVE = 0.5625  # share of the driving and braking that is taken to be at the rear
+IMBALANCE = 1.2  # times that share, for a weight and brakes that are not as balanced as stated
 SURPRISE = 0.2  # share of the saturation that is unsure after a slide
 # Share by which the rear tyres may be softer than stability allows. The steering holds that much.
 INSTABILITY = 0.05
@@ -84,9 +84,7 @@ class Grip:
         fast = max(c.understeer + INSTABILITY * c.rear_slip, 0.0) / softening
         slow = belief.model.vehicle.wheelbase / softening
         vehicle = belief.model.vehicle
-        bias = (
-            vehicle.rear_drive / (1 - vehicle.centre_of_mass) if vehicle.rear_drive else REAR_BIAS
-        )
+        bias = IMBALANCE * (vehicle.rear_drive or REAR_DRIVE) / (1 - vehicle.centre_of_mass)
         return Traction(GRAVITY * front, GRAVITY * rear, transfer, fast, slow, max(bias, 1.0))
 
     def spare(self) -> tuple[float, float]:

@@ -23,8 +23,10 @@ TRAILING = 0.15  # m/s by which a sound drive may trail on top, under load
 PLAUSIBLE = 2.0  # standard deviations by which its timing and its gain may be out
 STEADY = 0.1  # share by which an acceleration that stays the same may change
 PROPORTION = 0.25  # or else this much of the share by which the demand has grown
+LUMPY = 0.5  # or this share, if it has fallen although the demand has grown
 RIPPLE = 0.03  # share of the stated limit that comes on top
 WEAKEST = 0.08  # share of a stated limit; a drive that gives less is overridden, and not weak
+STRAIGHT = 0.3  # cornering per braking; with more, the tyres' drag would pass for better brakes
 DOUBT = 0.03  # share of an estimate that is given as its standard deviation
 
 
@@ -77,7 +79,8 @@ class StrengthFinder:
         if span > BLOCKS * BLOCK or gear * before < SLOWEST or sliding or not self._belief.learns:
             self._blocks.clear()
             return
-        command = drive.mean(then - self._belief.model.calibration.speed_delay, span)
+        # The latest dead time may already have grown, to explain a drive that is spent.
+        command = drive.mean(then - self._learning.drive.kept('speed_delay')[0], span)
         self._blocks.append(
             Block(abs(speed + before) / 2, gear * (speed - before) / span, gear * command)
         )
@@ -99,6 +102,9 @@ class StrengthFinder:
             found[spent] = seen[spent]
             if seen[spent] < (1 - STEADY) * min(known[spent], getattr(stated, spent)):
                 self._learning.drive.undo()  # it has passed for a longer lag or a lower gain
+        motion = self._belief.motion
+        if motion.speed**2 * abs(motion.curvature) > STRAIGHT * abs(change):
+            found['top_deceleration'] = min(found['top_deceleration'], known['top_deceleration'])
         enough = {name: (1 - RIPPLE) * each for name, each in stated._asdict().items()}
         self._assume({name: each if each < enough[name] else None for name, each in found.items()})
 
@@ -113,7 +119,10 @@ class StrengthFinder:
         growth = demands[-1] / demands[0] - 1
         allowed = max(STEADY, PROPORTION * growth) * abs(change) + ripple
         changes = [block.acceleration for block in self._blocks]
-        if max(changes) - min(changes) >= allowed:
+        spread, rise = max(changes) - min(changes), abs(changes[-1]) - abs(changes[0])
+        if spread >= allowed and not (
+            growth > STEADY and rise < 0 and spread < LUMPY * abs(change)
+        ):
             return None
         if sides == {-1}:
             return 'top_deceleration'

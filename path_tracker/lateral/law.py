@@ -13,6 +13,8 @@ from path_tracker.parameters import Parameters
 from path_tracker.path.leg import Leg, Place
 from path_tracker.vehicle.model import Model, Motion
 
+TOLERATED = 0.03  # wheelbases of error that the steering's limits may add, before it asks to slow
+
 Design = TypeVar('Design')
 
 
@@ -124,12 +126,24 @@ class Situation(NamedTuple):
         return self.model.linkage_for(math.atan(tangent) - motion.steering_error)
 
 
+def catching_up(situation: Situation, command: float) -> float:
+    """Return the speed at which the steering reaches a command before the error has grown much.
+
+    A shortfall that closes evenly over a distance s adds an error of shortfall × s² / 3 L.
+    """
+    vehicle = situation.model.vehicle
+    lock = vehicle.max_steering_angle
+    shortfall = abs(clamp(command, -lock, lock) - situation.steering) + 1e-9
+    return vehicle.wheelbase * math.sqrt(3 * TOLERATED / shortfall) * situation.rate / shortfall
+
+
 class Law(ABC):
     """A steering law. The controller applies the limits, and smooths changes of law or gain."""
 
     # How much of the settling distance that a large error needs is passed on. Most laws look
     # several settling distances ahead, and so are gentle already.
     caution = 0.55
+    foresees = False  # whether it sets `speed_limit` itself
     speed_limit = math.inf  # above which it foresees that it cannot hold the path
     lookahead = 0.0  # for display: how far along the path it last looked
     planned: Sequence[float] = ()  # and the later commands that it foresaw, less the last one

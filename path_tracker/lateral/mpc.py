@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import expm
 
-from path_tracker.lateral.law import Law, Schedule, Situation
+from path_tracker.lateral.law import TOLERATED, Law, Schedule, Situation
 from path_tracker.lateral.programme import STEPS, Programme, Solver
 from path_tracker.numerics import ARRAYS, Array
 
@@ -24,7 +24,6 @@ MOVE, NEW_CURVATURE, NEW_SLIP, NEW_WHEEL = range(6, 10)
 FAIR_ANGLE = 0.3  # rad that the horizon has to see the steering unwind
 TIGHTEST = 1.05  # times the curvature at full lock; beyond it the linear model would only mislead
 OFF_PROFILE = 0.05  # share by which the speed may differ from the plan's, and still be taken for it
-TOLERATED = 0.03  # wheelbases of error that the steering's limits may add, before it asks to slow
 
 _COUNT = np.arange(STEPS + 1.0)
 _SLOPE = np.asarray(np.gradient(np.eye(STEPS + 1), axis=0))  # per step
@@ -42,7 +41,7 @@ class Design(NamedTuple):
 
 
 class Mpc(Law):
-    caution = 1.0
+    caution, foresees = 1.0, True
 
     def __init__(self) -> None:
         self._designs = Schedule(design)

@@ -27,7 +27,7 @@ def is_far(vehicle: Vehicle, error: float, course_error: float, was_far: bool) -
 
 
 class Rejoin(Law):
-    caution = 0.0  # it keeps within the limits by itself
+    caution, foresees = 0.0, True  # it keeps within the limits by itself
 
     def steer(self, situation: Situation) -> float:
         view, model, speed = situation.ideal(), situation.model, situation.speed

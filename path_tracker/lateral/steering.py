@@ -9,7 +9,7 @@ from path_tracker.clock import Clock
 from path_tracker.estimation.estimator import Estimator
 from path_tracker.lateral.blend import Blend
 from path_tracker.lateral.compensation import Compensation
-from path_tracker.lateral.law import Law, Situation, SolveError
+from path_tracker.lateral.law import Law, Situation, SolveError, catching_up
 from path_tracker.lateral.lqr import Lqr
 from path_tracker.lateral.mpc import Mpc
 from path_tracker.lateral.pure_pursuit import PurePursuit
@@ -61,6 +61,7 @@ class Steering:
         )
         speed = max(abs(motion.speed), min(abs(drive), 1.0), 0.1)
         rate = estimator.margins.steering_rate
+        acceleration = track.gear * max(track.gear * acceleration, -model.strength.top_deceleration)
         cornering = min(
             parameters.limits.correcting, estimator.grip.traction(earned=False).cornering
         )
@@ -119,6 +120,8 @@ class Steering:
                 self._handover = situation.steering - clamp(command, -1.5, 1.5)
             self._handover *= math.exp(-situation.dt / HANDOVER)
             command += self._handover
+        if not self._steers.foresees:
+            self._steers.speed_limit = catching_up(situation, command)
         return gripping(situation, command) if self.estimator.grip.recovering else command
 
     def set_wheels(self, situation: Situation) -> float:

@@ -20,6 +20,7 @@ REPLAN = 0.02  # share by which the grip or the drive has to change, before it i
 REBALANCE = 0.15  # the same for what only moves the braking points a little
 MORE_ACCELERATION = 1.25  # times what a weak drive gives, in case it has recovered
 MARGIN = 0.95  # share of the braking limit that is planned; the rest is for catching up
+FIRST_BRAKING = 0.75  # share of that for the first fast bend, where the brakes are untried too
 UNKNOWN_SLIP = 0.02  # rad of doubt about the slip angle that a bend may bring
 MORE_GRIP = 1.05  # times the planned cornering that has to be trusted, before it is planned again
 TRAILING = 0.3  # share of the grip that braking takes, on average through a bend
@@ -60,6 +61,8 @@ class Profile:
         )
         cap = np.minimum(np.maximum(cap, parameters.vehicle.min_speed), top)
         up, down, spacing = self.acceleration, MARGIN * braking, leg.spacing
+        if self._lateral < min(limits.max_lateral_acceleration, traction.cornering):
+            down *= FIRST_BRAKING
         bend, squared = np.abs(leg.curvature), cap**2
         squared = _reachable(squared, bend, up, traction.acceleration, spacing)
         squared = _reachable(squared[::-1], bend[::-1], down, traction.braking, spacing)[::-1]

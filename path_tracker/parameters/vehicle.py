@@ -119,7 +119,7 @@ class Vehicle:
         0.1,
         1,
         '',
-        'Share of driving and braking at the rear axle. Auto allows for about 0.65.',
+        'Share of driving and braking at the rear axle. Auto is a little over half.',
     )
     centre_of_mass: float = number(
         0.5, 0.1, 0.9, '', 'Its distance ahead of the rear axle, as a share of the wheelbase.'
