@@ -66,7 +66,7 @@ def test_braking_ends_about_where_the_vehicle_would_become_unstable(lateral):
         rates = model.linear(speed, model.stiffness(lateral, -braking))[2:, 2:4]
         return np.linalg.eigvals(rates).real.max()
 
-    allowed = estimator.grip.traction().braking(lateral, speed**2)
+    allowed = estimator.grip.planned(1.0).braking(lateral, speed**2)
     assert fastest_growth(0.7 * allowed) < 0 < fastest_growth(1.2 * allowed)
 
 
@@ -78,6 +78,12 @@ def test_a_racer_earns_its_grip_lap_by_lap(told):
     assert np.abs(simulation.log().error).max() < 0.2
     assert laps[2] < 1.01 * laps[1] < laps[0]
     assert 0.6 < learned(simulation)['friction'] <= min(0.7 * told, 0.76)
+
+
+@pytest.mark.parametrize('law', ['lqr', 'stanley', 'pure_pursuit', 'blend'])
+def test_the_other_laws_keep_to_the_grip_that_they_can_use(law):
+    values = FLAT_OUT | {'lateral.controller': law, 'limits.friction': 0.9}
+    assert race(Simulation(load_path('small_circuit'), values), 3)[1] < 0.2
 
 
 def test_a_warm_start_is_quick_from_the_first_lap():
@@ -137,6 +143,7 @@ def test_steering_into_a_slide_catches_a_rear_that_would_spin(monkeypatch):
             abs(math.atan2(plant.sway, plant.speed)) for _ in range(150) if simulation.step()
         )
 
+    monkeypatch.setattr(steering.Stanley, 'grip', 1.0)
     caught = widest_slip()
     monkeypatch.setattr(steering, 'gripping', lambda _, command: command)
     assert caught < 0.6 < 1.2 < widest_slip()
@@ -159,7 +166,7 @@ def test_a_pause_in_a_fast_bend_brakes_without_a_spin():
 
 
 def test_a_fault_in_a_slide_comes_to_full_braking():
-    icy = plant_with(RACER, friction=0.3)
+    icy = plant_with(RACER, friction=0.15)
     simulation = Simulation(arcs([(20, 0), (20, 0.15)], 0.1, easing=1), icy)
     while simulation.step().status is not Status.STOPPED:
         assert simulation.plant.time < 10

@@ -9,7 +9,7 @@ from path_tracker.estimation.learning import INFORMATIVE_STRAIN, Learning
 from path_tracker.numerics import GRAVITY, clamp
 from path_tracker.parameters import Parameters
 from path_tracker.vehicle.envelope import Traction
-from path_tracker.vehicle.model import HARDEST_TRANSFER, PEAK, friction_of, saturation_of
+from path_tracker.vehicle.model import HARDEST_TRANSFER, PEAK, friction_of
 
 # Of the stated friction, on an unknown vehicle. That leaves some grip if it is stated 30% too high.
 FIRST_SHARE = 0.67
@@ -30,7 +30,6 @@ SLIDE_TIME = 0.5  # s over which the friction in a slide is averaged
 RECOVERY = 2.0  # s after a slide for which the steering guards against another
 REAR_DRIVE = 0.5625  # share of the driving and braking that is taken to be at the rear
 IMBALANCE = 1.2  # times that share, for a weight and brakes that are not as balanced as stated
-SURPRISE = 0.2  # share of the saturation that is unsure after a slide
 # Share by which the rear tyres may be softer than stability allows. The steering holds that much.
 INSTABILITY = 0.05
 
@@ -72,11 +71,16 @@ class Grip:
     def estimate(self) -> tuple[float, float]:
         return self.friction, self._likely(0.0) - self._likely(1.0)
 
-    def traction(self, earned: bool = True) -> Traction:
-        """Return what the earned friction allows, or else the likely one."""
+    def planned(self, most: float) -> Traction:
+        """Return what the earned friction allows, up to this share of the likely one."""
+        return self._traction(min(self.friction, most * self._likely(0.0)))
+
+    def traction(self) -> Traction:
+        """Return what the tyres are likely to give."""
+        return self._traction(max(min(self._likely(0.0), self._slid_at), self.friction))
+
+    def _traction(self, friction: float) -> Traction:
         belief, c = self._belief, self._belief.model.calibration
-        likely = min(self._likely(0.0), self._slid_at)
-        friction = self.friction if earned else max(likely, self.friction)
         front = min(friction / min(c.rear_grip, 1.0), self._stated)
         rear = min(friction * max(c.rear_grip, 1.0), self._stated)
         transfer = max(c.load_transfer, belief.start.of('load_transfer')[0], 1e-3)
@@ -89,12 +93,13 @@ class Grip:
 
     def spare(self) -> tuple[float, float]:
         """Return the acceleration and the braking that the tyres have to spare now."""
-        traction, squared = self.traction(earned=False), self._belief.motion.speed**2
+        traction, squared = self.traction(), self._belief.motion.speed**2
         if self.sliding:
             return 0.0, 0.0
         lateral = abs(self._lateral)
-        if self.recovering:
-            return 0.0, traction.braking(max(lateral, HARD * traction.cornering), squared)
+        if self.recovering:  # the slide may yet swing back, but the next bend needs braking too
+            swing = HARD * traction.cornering * (1 - self._since_slide / RECOVERY)
+            return 0.0, traction.braking(max(lateral, swing), squared)
         return traction.acceleration(lateral), traction.braking(lateral, squared)
 
     def _likely(self, deviations: float) -> float:
@@ -125,13 +130,8 @@ class Grip:
         """A sliding axle shows all the friction that there is."""
         if was_sliding and self._slid_at < math.inf:
             self._slid_at += (used - self._slid_at) * dt / (SLIDE_TIME + dt)
-            return
-        self._slid_at = min(self._slid_at, used)
-        if used < self._likely(1.0):
-            self._learning.steering.undo()
-            saturation = saturation_of(used)
-            self._belief.reset({'tyre_saturation': (saturation, SURPRISE * saturation)})
-            self._learning.steering.keep()
+        else:
+            self._slid_at = min(self._slid_at, used)
 
     def _axles(self, dt: float) -> list[tuple[float, bool]]:
         """Return the friction that the front and the rear axle use, and whether each slides.

@@ -97,7 +97,7 @@ class LateralController:
             freewheeling,
             may_shift,
             estimator.time,
-            estimator.grip.traction(),
+            estimator.grip.planned(self.steering.law.grip),
             estimator.model.strength,
             *estimator.grip.spare(),
             self.steering.speed_limit,

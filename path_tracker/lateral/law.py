@@ -143,6 +143,7 @@ class Law(ABC):
     # How much of the settling distance that a large error needs is passed on. Most laws look
     # several settling distances ahead, and so are gentle already.
     caution = 0.55
+    grip = 0.8  # share of the tyres' friction up to which it stays stable
     foresees = False  # whether it sets `speed_limit` itself
     speed_limit = math.inf  # above which it foresees that it cannot hold the path
     lookahead = 0.0  # for display: how far along the path it last looked

@@ -41,7 +41,7 @@ class Design(NamedTuple):
 
 
 class Mpc(Law):
-    caution, foresees = 1.0, True
+    caution, grip, foresees = 1.0, 1.0, True
 
     def __init__(self) -> None:
         self._designs = Schedule(design)

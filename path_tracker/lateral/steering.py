@@ -62,9 +62,7 @@ class Steering:
         speed = max(abs(motion.speed), min(abs(drive), 1.0), 0.1)
         rate = estimator.margins.steering_rate
         acceleration = track.gear * max(track.gear * acceleration, -model.strength.top_deceleration)
-        cornering = min(
-            parameters.limits.correcting, estimator.grip.traction(earned=False).cornering
-        )
+        cornering = min(parameters.limits.correcting, estimator.grip.traction().cornering)
         errors = abs(place.error), abs(heading_error + motion.slip)
         self._rejoining(is_far(model.vehicle, *errors, self._steers is not self.law))
         settling = max(
