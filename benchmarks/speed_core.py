@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.timing import RACER, Row, meander, record, seconds
 from path_tracker import Path, State, Tracker, load_parameters, load_path
-from path_tracker.lateral import mpc
+from path_tracker.lateral import programme
 from path_tracker.simulation.run import Simulation
 
 
@@ -46,7 +46,7 @@ def api(their_mpc: float | None, their_pursuit: float | None) -> Iterator[Row]:
             their_mpc / default >= 100,
         )
 
-    solves = record(mpc, 'constrain')
+    solves = record(programme, 'constrain')
     tight = steps(
         meander(1700, seed=1),
         {'vehicle.max_steering_angle': 0.12, 'vehicle.max_steering_rate': 0.3},
