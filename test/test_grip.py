@@ -55,6 +55,11 @@ def test_what_an_axle_has_to_spare_lies_on_its_own_circle(lateral):
     assert (traction.acceleration(7.5), traction.braking(8.5, 25.0)) == (0, 0)
 
 
+def test_tyres_with_any_grip_have_some_to_spare():
+    traction = Traction(front=39.0, rear=39.0, transfer=0.1, bias=1.35)
+    assert traction.acceleration(0.0) == pytest.approx(39 / (1 + 3.9))
+
+
 @pytest.mark.parametrize('lateral', [0.0, 3.0])
 def test_braking_ends_about_where_the_vehicle_would_become_unstable(lateral):
     estimator = started(straight(9), RACER, 0.1).tracker.pilot.estimator

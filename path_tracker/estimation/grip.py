@@ -80,14 +80,13 @@ class Grip:
         return self._traction(max(min(self._likely(0.0), self._slid_at), self.friction))
 
     def _traction(self, friction: float) -> Traction:
-        belief, c = self._belief, self._belief.model.calibration
+        belief, (vehicle, c) = self._belief, self._belief.model[:2]
         front = min(friction / min(c.rear_grip, 1.0), self._stated)
         rear = min(friction * max(c.rear_grip, 1.0), self._stated)
         transfer = max(c.load_transfer, belief.start.of('load_transfer')[0], 1e-3)
         softening = transfer * (2 * c.rear_slip + c.understeer)  # of the understeer, per m/s²
         fast = max(c.understeer + INSTABILITY * c.rear_slip, 0.0) / softening
-        slow = belief.model.vehicle.wheelbase / softening
-        vehicle = belief.model.vehicle
+        slow = vehicle.wheelbase / softening
         bias = IMBALANCE * (vehicle.rear_drive or REAR_DRIVE) / (1 - vehicle.centre_of_mass)
         return Traction(GRAVITY * front, GRAVITY * rear, transfer, fast, slow, max(bias, 1.0))
 
@@ -116,11 +115,10 @@ class Grip:
         self._since_slide = 0.0 if slides else self._since_slide + dt
         if not self._learning.active:
             return
+        used = max(front[0], rear[0])
         if slides:
             self._back_off(min(slides), was_sliding, dt)
-        elif (
-            used := max(front[0], rear[0])
-        ) > HARD * self.friction and self._learning.steering.obeys:
+        elif used > HARD * self.friction and self._learning.steering.obeys:
             self._proven = clamp(used, self._proven, self._proven * (1 + EARNING * dt))
             self._slid_at *= 1 + FORGIVING * dt
         sure = max(self._likely(CAUTION), min(self._start, self._likely(0.0)))

@@ -120,9 +120,8 @@ class StrengthFinder:
         allowed = max(STEADY, PROPORTION * growth) * abs(change) + ripple
         changes = [block.acceleration for block in self._blocks]
         spread, rise = max(changes) - min(changes), abs(changes[-1]) - abs(changes[0])
-        if spread >= allowed and not (
-            growth > STEADY and rise < 0 and spread < LUMPY * abs(change)
-        ):
+        faded = growth > STEADY and rise < 0 and spread < LUMPY * abs(change)
+        if spread >= allowed and not faded:
             return None
         if sides == {-1}:
             return 'top_deceleration'

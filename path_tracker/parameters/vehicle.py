@@ -71,7 +71,7 @@ class Vehicle:
         AUTO, 0.7, 1.4, '', "The rear tyres' friction over the front tyres'. Learned."
     )
     friction: float | None = number(
-        AUTO, 0.02, 4, '', 'The friction that plans count on, up to limits.friction. Learned.'
+        AUTO, 0.001, 4, '', 'The friction that plans count on, up to limits.friction. Learned.'
     )
     inertia_ratio: float | None = number(
         AUTO, 0.2, 2, '', 'Yaw inertia over mass times both axle distances. Learned.'

@@ -24,9 +24,7 @@ class Traction(NamedTuple):
     # fast_braking + slow_braking / speed².
     fast_braking: float = math.inf
     slow_braking: float = 0.0
-    bias: float = (
-        1.0  # the rear axle's share of the driving and braking, over its share of the weight
-    )
+    bias: float = 1.0  # the rear axle's share of driving and braking, over that of the weight
 
     @property
     def cornering(self) -> float:
@@ -56,4 +54,5 @@ def spare(grip: float, transfer: float, lateral: float) -> float:
     left = grip * grip - lateral * lateral
     if not 0 < left < math.inf:
         return max(left, 0.0)
-    return left / (grip * grip * transfer + math.sqrt(left + (grip * transfer * lateral) ** 2))
+    rest = grip * grip * transfer + math.sqrt(left + (grip * transfer * lateral) ** 2)
+    return left / rest if rest > 0 else math.inf  # an axle may gain load faster than it needs it
