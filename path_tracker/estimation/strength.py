@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from path_tracker.estimation.belief import Belief
 from path_tracker.estimation.history import History
-from path_tracker.estimation.learning import Learning
+from path_tracker.estimation.learning import PLAUSIBLE, Learning
 from path_tracker.messages import Estimates
 from path_tracker.parameters import Parameters
 from path_tracker.vehicle.envelope import Strength
@@ -20,7 +20,6 @@ from path_tracker.vehicle.envelope import Strength
 BLOCK, BLOCKS = 0.25, 3  # s, and how many in a row have to agree
 SLOWEST = 0.3  # m/s; a slower vehicle may be held, or in its motor's dead band
 TRAILING = 0.15  # m/s by which a sound drive may trail on top, under load
-PLAUSIBLE = 2.0  # standard deviations by which its timing and its gain may be out
 STEADY = 0.1  # share by which an acceleration that stays the same may change
 PROPORTION = 0.25  # or else this much of the share by which the demand has grown
 LUMPY = 0.5  # or this share, if it has fallen although the demand has grown

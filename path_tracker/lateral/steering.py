@@ -111,9 +111,8 @@ class Steering:
                     f'{self.parameters.lateral.controller} found no solution, so pure pursuit stood in'
                 )
             command = PurePursuit().steer(situation)
-        if not isinstance(
-            self._steers, Mpc
-        ):  # it moves on from the last command, so it never steps
+        # The MPC moves on from the last command, so it never steps.
+        if not isinstance(self._steers, Mpc):
             if self._handover is None:
                 self._handover = situation.steering - clamp(command, -1.5, 1.5)
             self._handover *= math.exp(-situation.dt / HANDOVER)

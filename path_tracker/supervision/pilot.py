@@ -16,9 +16,7 @@ from path_tracker.supervision.guard import Beliefs, Guard, geometric_angle, hard
 from path_tracker.supervision.rolling import Rolling
 from path_tracker.vehicle.pedals import PedalController
 
-EASED_STOP = (
-    2.0  # s in which a stop comes to full braking, whatever the tyres seem to have to spare
-)
+EASED_STOP = 2.0  # s in which a stop comes to full braking, whatever the tyres have to spare
 LINGER = 1.0  # s for which a stop is repeated
 # Faults after which steering by the path would do harm. Straight ahead is right for either sign.
 HELD_WHEELS, CENTRED_WHEELS = Fault.HEADING_WRONG, Fault.STEERING_WRONG
