@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from path_tracker.messages import Command, State, Status
     from path_tracker.observer import Observer
     from path_tracker.parameters.presets import load_parameters
-    from path_tracker.path.files import load_path
+    from path_tracker.formats.files import load_path
     from path_tracker.path.waypoints import Path
     from path_tracker.tracker import Tracker
 
@@ -35,7 +35,7 @@ _MODULES = {
     'InputError': 'errors',
     'Observer': 'observer',
     'Path': 'path.waypoints',
-    'load_path': 'path.files',
+    'load_path': 'formats.files',
     'load_parameters': 'parameters.presets',
     'Tracker': 'tracker',
 }

@@ -16,7 +16,7 @@ from path_tracker.errors import InputError
 from path_tracker.parameters import schema
 from path_tracker.parameters.laws import LAWS
 from path_tracker.parameters.presets import learned_yaml, load_parameters, parse
-from path_tracker.path.files import load_path
+from path_tracker.formats.files import load_path
 from path_tracker.path.route import build_route
 from path_tracker.path.waypoints import Path
 from path_tracker.simulation.metrics import UNITS, measure

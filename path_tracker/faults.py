@@ -91,12 +91,18 @@ class Fault(str, Enum):
     SHUTTING_DOWN = 'shutting_down', 'the controller is shutting down'
 
     PATH_REFUSED = 'path_refused', 'the path was refused: {}'
+    PATH_STALE = 'path_stale', 'no path has come for path.timeout, {:g} s'
     PATH_TOO_FAR = (
         'path_too_far',
         'the path is {:.2f} m away, and path.max_join_distance is {:.2f} m',
     )
     FACING_AWAY = 'facing_away', 'the vehicle faces against the path'
     SINGLE_POINT = 'single_point', 'the path is a single point, and the vehicle is not there'
+    MOVED_AHEAD = (
+        'moved_ahead',
+        'the vehicle left the path at waypoint {0} and is now at waypoint {1}: take it back, or '
+        'resume from {1} to skip the {2:.0f} m between',
+    )
     OFF_PATH = (
         'off_path',
         'the vehicle is {:.2f} m off the path, and path.max_error is {:.2f} m',

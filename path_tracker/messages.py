@@ -14,7 +14,7 @@ from path_tracker.vehicle.envelope import Strength, Traction
 
 
 class Status(str, Enum):
-    WAITING = 'waiting'  # for odometry, a path or `enable`
+    WAITING = 'waiting'  # for odometry, a path or `enable`, or where the path says so
     TRACKING = 'tracking'
     ARRIVED = 'arrived'
     STOPPED = 'stopped'  # or braking to a stop, because something is wrong
@@ -51,6 +51,16 @@ class PedalCommand(NamedTuple):
     reverse: bool
 
 
+class Milestone(NamedTuple):
+    """How far the vehicle has come."""
+
+    distance: float = 0.0  # along the path from its start, with every lap
+    remaining: float = 0.0  # to the goal; infinite on a loop
+    waypoint: int | None = None  # the last that it has reached; None if it has no place on a path
+    lap: int = 0  # whole laps done
+    lap_time: float | None = None  # of the last one
+
+
 class Command(NamedTuple):
     """What to send to the vehicle, with the reasons and the errors behind it."""
 
@@ -65,6 +75,12 @@ class Command(NamedTuple):
     notes: tuple[str, ...] = ()  # warnings, each given once
     idle: bool = False  # it has said stop for a second, so there is no need to send this
     fault: Fault | None = None  # the code of the reason, while the status is `stopped`
+    # The fields of a Milestone.
+    distance: float = 0.0
+    remaining: float = 0.0
+    waypoint: int | None = None
+    lap: int = 0
+    lap_time: float | None = None
 
 
 class Report(NamedTuple):
@@ -124,5 +140,5 @@ class Plan(NamedTuple):
     station: float = 0.0
     departure: int = -1  # while not negative, it waits at rest for the wheels to be set
     speed_limit: float = 0.0  # the lowest limit now in force
-    remaining: float = 0.0  # distance to the goal
+    milestone: Milestone = Milestone()
     enables: int = 0  # how often it has been enabled

@@ -49,3 +49,8 @@ def runs(mask: Mask) -> list[tuple[int, int]]:
     """Return the start and the end (exclusive) of each stretch of True."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def yaw_of(x: Any, y: Any, z: Any, w: Any) -> Any:
+    """Return the heading of a quaternion of any length, or of arrays of them."""
+    return np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)

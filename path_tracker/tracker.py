@@ -41,7 +41,7 @@ class Tracker:
 
     def set_path(self, path: Path) -> None:
         """Follow this path from now on. An empty one stops the vehicle, and so does a refused one."""
-        self._plan = None
+        self._plan, self.navigator.mission.path_age = None, 0.0
         try:
             self.navigator.set_route(self.navigator.prepare(path, self.parameters))
         except InputError as error:
@@ -56,6 +56,16 @@ class Tracker:
     def enable(self, enabled: bool = True) -> None:
         """Pause or resume. Enabling also clears a fault that waits for someone to act."""
         self.navigator.enable(enabled)
+        self._plan = None
+
+    def release(self) -> bool:
+        """End the hold that the vehicle stands at, and say whether there was one."""
+        self._plan = None
+        return self.navigator.mission.release()
+
+    def resume_from(self, waypoint: int) -> None:
+        """Join the path anew at this waypoint, counted from 0, whatever that skips or repeats."""
+        self.navigator.mission.resume_from(waypoint)
         self._plan = None
 
     def step(self, state: State | None, now: float | None = None) -> Command:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from path_tracker import InputError, State, load_path
-from path_tracker.path.recording import Recording
+from path_tracker.formats.recording import Recording
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
 from test.support import ROVER, assert_follows

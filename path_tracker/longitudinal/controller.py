@@ -33,7 +33,7 @@ class LongitudinalController:
 
     def __init__(self) -> None:
         self.following = False  # the last step was not one of braking or waiting
-        self.at_end = False  # of the leg, where it has said stop
+        self.at_end = False  # of the leg or at a stand, where it has said stop
         self._ramp = Ramp()
         self._profile: Profile | None = None
         self._safe = math.inf  # the speed limit for straying
@@ -55,8 +55,7 @@ class LongitudinalController:
         if ramp.speed > profile.reach:  # it is flat out
             acceleration = self._gear * min(ramp.acceleration, 0.0)
         place = profile.track, progress.station - profile.start, self._departure
-        remaining = max(progress.remaining, 0.0)
-        return Plan(time, status, stop, speed, acceleration, *place, ramp.limit, remaining)
+        return Plan(time, status, stop, speed, acceleration, *place, ramp.limit)
 
     def brake(self, parameters: Parameters, report: Report, dt: float) -> None:
         self._take_up(report)
@@ -87,10 +86,10 @@ class LongitudinalController:
         if not self.following:
             self._take_up(report)
         station = progress.station + gear * report.travel_ahead
-        end = math.inf if progress.route.lap else progress.leg.length
         coasting = report.speed_lag + STOP_MARGIN * report.drive_deviation
-        room = end - station - gear * report.speed_ahead * coasting
-        near_enough = max(0.03 * parameters.vehicle.wheelbase, 0.02) + 2 * report.position_noise
+        room = min(progress.to_end, progress.to_stand)
+        room -= gear * (report.travel_ahead + report.speed_ahead * coasting)
+        near_enough = parameters.vehicle.stop_tolerance + 2 * report.position_noise
         from_rest = not (self.following or ramp.command) and abs(report.speed) < ROLLING
         if gear != self._gear if ramp.command else gear * report.speed < 0 and not report.may_shift:
             self.brake(parameters, report, dt)

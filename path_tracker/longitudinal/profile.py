@@ -13,6 +13,7 @@ from path_tracker.numerics import Array, clamp
 from path_tracker.parameters import Parameters
 from path_tracker.path.leg import Leg
 from path_tracker.path.progress import Progress
+from path_tracker.path.waypoints import STANDSTILL
 from path_tracker.vehicle.envelope import Traction
 
 GRIP_SHARE = 0.9  # of the grip, that is planned; the rest is for corrections
@@ -54,12 +55,14 @@ class Profile:
         first, end = max(here - STRIDE // 2, 0), here + STRIDE + ahead
         leg = Leg(whole.table[:, first:end], whole.spacing)
         road = progress.route.limits[progress.number][int(gear < 0), first:end]
+        if progress.station < -leg.spacing and not road[0]:  # it has yet to reach a start from rest
+            road = np.append(road[1], road[1:])
 
         cap = np.minimum(
             np.minimum(cornering_speed(leg, parameters, self._lateral, traction.cornering), road),
             steering_speed(leg, parameters, steering_lag, report.steering_rate),
         )
-        cap = np.minimum(np.maximum(cap, parameters.vehicle.min_speed), top)
+        cap = np.minimum(np.maximum(cap, max(parameters.vehicle.min_speed, STANDSTILL)), top)
         up, down, spacing = self.acceleration, MARGIN * braking, leg.spacing
         if self._lateral < min(limits.max_lateral_acceleration, traction.cornering):
             down *= FIRST_BRAKING

@@ -17,7 +17,7 @@ from path_tracker.errors import InputError
 from path_tracker.nodes.main import LAUNCHER
 from path_tracker.parameters import LATERAL, LONGITUDINAL, schema
 from path_tracker.parameters.presets import load_parameters, parse
-from path_tracker.path.files import load_path
+from path_tracker.formats.files import load_path
 from path_tracker.simulation.settings import Settings
 
 PLATFORMS = CONFIG / 'platforms'

@@ -11,7 +11,7 @@ from path_tracker.nodes import topics, wire
 from path_tracker.nodes.base import Program, stamp
 from path_tracker.nodes.parameter_server import ParameterServer
 from path_tracker.parameters.schema import option
-from path_tracker.path.files import GEOGRAPHIC, load_path
+from path_tracker.formats.files import GEOGRAPHIC, load_path
 
 
 @dataclass(frozen=True)

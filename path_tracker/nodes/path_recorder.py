@@ -15,7 +15,7 @@ from path_tracker.nodes.frames import Frames
 from path_tracker.nodes.parameter_server import ParameterServer
 from path_tracker.parameters.schema import number, option
 from path_tracker.parameters.wiring import Odometry
-from path_tracker.path.recording import Recording
+from path_tracker.formats.recording import Recording
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class Telemetry:
                     command.heading_error,
                     pilot.estimator.motion.speed,
                     plan.speed_limit,
-                    plan.remaining,
+                    command.remaining,
                 ),
                 strict=True,
             )

@@ -65,6 +65,9 @@ class Limits:
 class PathSettings:
     loop: bool = option(False, 'Lap for ever. Otherwise a path is driven once, even a closed one.')
     speed_from_z: bool = option(False, "In ROS, read each pose's position.z as a speed limit.")
+    timeout: float = number(
+        0.0, 0, 3600, 's', 'Stop when no path has come for this long; 0 waits for ever.'
+    )
     tracked_point: float | None = number(
         AUTO,
         -30,

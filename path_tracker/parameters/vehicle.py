@@ -152,6 +152,11 @@ class Vehicle:
         return max(0.5, 0.75 * self.wheelbase)
 
     @cached_property
+    def stop_tolerance(self) -> float:
+        """How near to a mark a vehicle of this size is at it."""
+        return max(0.02, 0.03 * self.wheelbase)
+
+    @cached_property
     def turning_radius(self) -> float:
         return self.wheelbase / math.tan(self.max_steering_angle)
 

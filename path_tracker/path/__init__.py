@@ -1,1 +1,1 @@
-"""Waypoints, the files that hold them, and the smooth legs made from them."""
+"""Waypoints, the smooth legs made from them, and progress along those."""

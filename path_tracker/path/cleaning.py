@@ -8,29 +8,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from path_tracker.numerics import Array, runs
 from path_tracker.parameters.vehicle import Vehicle
-from path_tracker.path.polyline import (
-    BLOCK,
-    MEDIAN_OF_NOISE,
-    Points,
-    along,
-    jaggedness,
-    stations,
-    turns,
-    typical,
-)
-from path_tracker.path.reversals import REVERSAL, drop_false_reversals
+from path_tracker.path.cusps import drop_slips, find_cusps
+from path_tracker.path.polyline import BLOCK, MEDIAN_OF_NOISE, Points, along, jaggedness, typical
+from path_tracker.path.reversals import drop_false_reversals
 from path_tracker.path.vertices import Vertices
+from path_tracker.path.waypoints import Path
 
-STANDSTILL = 0.05  # a slower speed in a path marks a pause in its recording, not a limit
 
+def clean(points: Points, path: Path, vehicle: Vehicle, tally: Counter[str]) -> list[Vertices]:
+    """Return the stretches between cusps, and count in `tally` what was taken out.
 
-def clean(
-    points: Points, speed: Array | None, vehicle: Vehicle, tally: Counter[str]
-) -> list[Vertices]:
-    """Return the stretches between cusps, and count in `tally` what was taken out."""
-    raw = Vertices(points, np.arange(len(points)), _limits(speed, len(points))).spaced()
+    `points` are the path's, from its first.
+    """
+    raw = Vertices(points, np.arange(len(points))).spaced()
     tally['repeated points'] += len(points) - len(raw)
     if len(raw) < 2:
         return []
@@ -44,31 +35,14 @@ def clean(
     # Noise along the path has long tails, so a real leg has to be much longer than the jitter.
     shortest = max(2 * radius, min(60 * jitter, vehicle.wheelbase / 2))
     ordered = drop_false_reversals(replace(thinned, jitter=jitter), shortest, vehicle)
+    ordered = drop_slips(ordered, path, vehicle)
     tally['points out of order or out of line'] += len(thinned) - len(ordered)
-    _bridge_pauses(ordered, 2 * vehicle.wheelbase)
-    ends = [0, *np.flatnonzero(np.abs(turns(ordered.points)) > REVERSAL).tolist(), len(ordered) - 1]
+    ends = [0, *find_cusps(ordered, path, vehicle), len(ordered) - 1]
     ordered = _restore_tips(ordered, ends, raw, radius, jitter)
     return [
         _align_ends(ordered[first : last + 1], vehicle, tally)
         for first, last in zip(ends[:-1], ends[1:], strict=True)
     ]
-
-
-def _limits(speed: Array | None, count: int) -> Array:
-    """Zero means no limit. So does a negative speed, except as the pace of a reverse leg."""
-    if speed is None:
-        return np.full((count, 2), np.inf)
-    limits = np.column_stack([speed, np.abs(speed)])
-    return np.where(limits < STANDSTILL, np.inf, limits)
-
-
-def _bridge_pauses(vertices: Vertices, length: float) -> None:
-    """Give a short stretch without a limit the lower of the limits on its two sides."""
-    distance = stations(vertices.points)
-    for limit in vertices.limits.T:
-        for first, end in runs(np.isinf(limit)):
-            if distance[end - 1] - distance[first] < length:
-                limit[first:end] = limit[max(first - 1, 0) : end + 1].min()
 
 
 def _jitter(points: Points, wheelbase: float) -> float:

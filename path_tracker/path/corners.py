@@ -8,11 +8,13 @@ import numpy as np
 
 from path_tracker.numerics import Array, Mask
 from path_tracker.path.polyline import Points, stations, turns
+from path_tracker.path.reversals import REVERSAL
 
 SHARP = math.radians(40)  # no sampled curve turns more at one point
 ABRUPT = math.radians(15)  # nor does its turn differ this much from its neighbours'
 LOCK = 0.75  # share of the tightest curvature that a rounded corner asks for
-SAMPLES = 16
+HAIRPIN = math.radians(120)  # inside a sharper corner, a turn would fall far short of the waypoint
+SAMPLES = 32
 
 
 def round_corners(points: Points, radius: float) -> tuple[Points, Array, int]:
@@ -25,23 +27,22 @@ def round_corners(points: Points, radius: float) -> tuple[Points, Array, int]:
     points, distance = points[needed], distance[needed]
     lengths, turn = np.diff(distance), turns(points)
     straight = _straight_segments(lengths, turn, radius)
-    if not straight.any():
+    hairpin = np.abs(turn) > HAIRPIN
+    if not (straight.any() or (np.abs(turn) > REVERSAL).any()):
         return points, distance, 0
 
     before, after = np.append(False, straight), np.append(straight, False)
     corner = (before & after & (np.abs(turn) > 1e-3)) | ((before | after) & (np.abs(turn) > SHARP))
+    corner |= np.abs(turn) > REVERSAL
     index = np.flatnonzero(corner)
     share = lengths * np.where(corner[1:] & corner[:-1], 0.49, 0.9)
     room = np.minimum(share[index - 1], share[index])
-    # An eased turn needs more room than an arc does. Where there is less, ease it less.
-    arc = np.tan(np.abs(turn[index]) / 2) * radius / LOCK
-    easing = np.clip((room / arc - 1) / 0.8, 0.0, 1.0)
-    shapes, tangent, peak = _eased_turns(turn[index], easing)
-    cut = np.zeros(len(points))
-    cut[index] = np.minimum(np.maximum(tangent * peak * radius / LOCK, radius), room)
-    direction = np.diff(points) / lengths
-    scale = cut[index] * direction[index - 1]
-    turning = points[index, None] + scale[:, None] * (shapes / tangent[:, None] - 1)
+    cut, shapes = np.zeros(len(points)), np.empty((len(index), SAMPLES + 1), complex)
+    for chosen, shape in ((~hairpin[index], _inside_turns), (hairpin[index], _bulb_turns)):
+        shapes[chosen], wanted = shape(turn[index][chosen], room[chosen], radius)
+        cut[index[chosen]] = np.minimum(wanted, room[chosen])
+    scale = cut[index] * (np.diff(points) / lengths)[index - 1]
+    turning = points[index, None] + scale[:, None] * shapes
     turning_at = distance[index, None] + cut[index, None] * np.linspace(-1, 1, SAMPLES + 1)
 
     pins, pins_at = _pin_straights(points, distance, straight, cut, radius)
@@ -75,17 +76,37 @@ def _straight_segments(lengths: Array, turn: Array, radius: float) -> Mask:
     return straight
 
 
-def _eased_turns(turn: Array, easing: Array) -> tuple[Points, Array, Array]:
-    """Return turns of unit length that are arcs, or with `easing` start and end straight.
+def _inside_turns(turn: Array, room: Array, radius: float) -> tuple[Points, Array]:
+    """Return turns from -1 round a corner at 0, and how far before it each should start.
 
-    They start at the origin along +x. Also returned: the distance to their corner, and their peak
-    curvature.
+    An eased turn starts and ends straight, and needs more room than an arc. With less, it is eased less.
     """
+    easing = np.clip((room / (np.tan(np.abs(turn) / 2) * radius / LOCK) - 1) / 0.8, 0.0, 1.0)
     middles = (np.arange(SAMPLES) + 0.5) / SAMPLES
     eased = middles**2 * (3 - 2 * middles)
     heading = turn[:, None] * (middles + easing[:, None] * (eased - middles))
     shapes = np.pad(np.cumsum(np.exp(1j * heading), axis=1) / SAMPLES, ((0, 0), (1, 0)))
-    return shapes, np.abs(shapes[:, -1]) / (2 * np.cos(turn / 2)), (1 + easing / 2) * np.abs(turn)
+    tangent, peak = np.abs(shapes[:, -1]) / (2 * np.cos(turn / 2)), (1 + easing / 2) * np.abs(turn)
+    return shapes / tangent[:, None] - 1, np.maximum(tangent * peak * radius / LOCK, radius)
+
+
+def _bulb_turns(turn: Array, room: Array, radius: float) -> tuple[Points, Array]:
+    """The same for turns that swing out, go round a circle inside the corner, and swing back.
+
+    All three arcs have one radius. The circle's centre lies `depth` of them from the corner: two
+    where it just fits between the legs, and one where they coincide, so that it touches the waypoint.
+    """
+    angle = np.abs(turn)[:, None]
+    half, depth = (np.pi - angle) / 2, 1 + (np.pi - angle) / (np.pi - HAIRPIN)
+    swing = np.arccos(np.minimum((1 + depth * np.sin(half)) / 2, 1.0))
+    start = depth * np.cos(half) + 2 * np.sin(swing)
+    driven = (angle + 4 * swing) * np.linspace(0, 1, SAMPLES + 1)
+    shapes, heading = -start + 0j, np.zeros_like(driven)
+    for side, length in ((-1, swing), (1, angle + 2 * swing), (-1, swing)):
+        turned = heading + side * np.clip(driven, 0, length)
+        shapes = shapes + (np.exp(1j * turned) - np.exp(1j * heading)) / (1j * side)
+        heading, driven = turned, driven - length
+    return np.where(turn[:, None] > 0, shapes, shapes.conj()) / start, start[:, 0] * radius / LOCK
 
 
 def _pin_straights(

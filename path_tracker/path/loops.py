@@ -54,7 +54,7 @@ def _bridge(leg: Vertices, entry: int, radius: float) -> tuple[Vertices, int]:
     """Join the last vertex to the entry with no kink, moving the entry on if that needs room."""
     points = leg.points
     usual = float(np.median(np.abs(np.diff(points[-6:]))))
-    if abs(points[entry] - points[-1]) < usual / 4:
+    if abs(points[entry] - points[-1]) < min(usual / 4, radius):
         leg, points = leg[:-1], points[:-1]
     if usual > 2 * radius or len(points) < 8:
         return leg, entry  # far-apart corners: the closing leg is one more of them

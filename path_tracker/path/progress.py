@@ -1,17 +1,25 @@
-"""A vehicle's place on a route, and how it first finds one."""
+"""A vehicle's place on a route."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
-
-from path_tracker.faults import Fault, Stop
 from path_tracker.path.leg import Leg, Place
 from path_tracker.path.route import Route
+from path_tracker.path.stands import Stand
 
-CROSSING = 0.25  # rad; stretches that differ by more do not run the same way
+
+class Bookmark(NamedTuple):
+    """A Progress without its route."""
+
+    number: int
+    gear: int
+    station: float
+    wraps: int
+    passed: int
+    waited: float | None
 
 
 @dataclass
@@ -20,6 +28,9 @@ class Progress:
     number: int  # of the leg
     gear: int
     station: float
+    wraps: int = 0  # how often the station has moved back by a lap
+    passed: int = 0  # how many of the route's stands lie behind it
+    waited: float | None = None  # s for which it has stood at the next; None until it is there
 
     @property
     def leg(self) -> Leg:
@@ -30,82 +41,65 @@ class Progress:
         return self.number == len(self.route.legs) - 1
 
     @property
+    def distance(self) -> float:
+        """From the route's start, with every lap."""
+        return self.route.starts[self.number] + self.station + self.wraps * self.route.lap
+
+    @property
     def remaining(self) -> float:
         """Distance to the goal; infinite on a loop."""
-        if self.route.lap:
-            return math.inf
-        return sum(leg.length for leg in self.route.legs[self.number :]) - self.station
+        return math.inf if self.route.lap else self.route.length - self.distance
+
+    @property
+    def stand(self) -> Stand | None:
+        return self.route.stand(self.passed)
+
+    @property
+    def to_stand(self) -> float:
+        stand = self.stand
+        return stand.start - self.distance if stand else math.inf
+
+    @property
+    def to_end(self) -> float:
+        """Distance to the cusp or the goal."""
+        return math.inf if self.route.lap else self.leg.length - self.station
+
+    @property
+    def waypoint(self) -> int:
+        """The last that it has reached."""
+        route, distance, stand = self.route, self.distance, self.stand
+        if stand and self.waited is not None and stand.seconds:
+            return stand.waypoint
+        if stand and self.waited is not None:
+            distance = max(distance, stand.start)
+        elif served := route.stand(self.passed - 1):
+            distance = max(distance, served.start)  # it may have stopped just short of it
+        return route.waypoint_at(distance)
+
+    def bookmark(self) -> Bookmark:
+        return Bookmark(self.number, self.gear, self.station, self.wraps, self.passed, self.waited)
 
     def follow(self, x: float, y: float) -> Place:
         place = self.leg.locate(x, y, self.station)
-        if place.station > self.route.wrap:
+        if place.station > self.route.loop.wrap:
             place = self.leg.locate(x, y, place.station - self.route.lap)
+            self.wraps += 1
         self.station = place.station
         return place
 
     def turn_back(self) -> None:
         self.number, self.gear, self.station = self.number + 1, -self.gear, 0.0
 
+    def release(self) -> bool:
+        """End the hold that it stands at, and say whether there was one."""
+        stand = self.stand
+        if not (stand and stand.seconds and self.waited is not None):
+            return False
+        self.passed, self.waited = self.passed + 1, None
+        return True
 
-def join(
-    route: Route,
-    pose: tuple[float, float, float | None],
-    reach: float,
-    slack: float,
-    before: Progress | None,
-) -> Progress | Stop:
-    """Return where to join a route, or the reason why not.
-
-    Places within `slack` of the nearest are equally good. Of those it takes the earliest, unless
-    the vehicle was already on its way to the same goal: then the one that carries that on. A vehicle
-    with no heading is taken to face as the route expects.
-    """
-    x, y, yaw = pose
-    if before and (route.lap or math.dist(before.route.path.xy[-1], route.path.xy[-1]) > slack):
-        before = None
-    places, nearest, first_gears = [], math.inf, _first_gears(route, before)
-    for number, leg in enumerate(route.legs):
-        end = leg.index(route.wrap) + 1 if route.lap else None
-        gaps = np.pad(np.hypot(leg.x[:end] - x, leg.y[:end] - y), 1, constant_values=np.inf)
-        nearest = min(nearest, float(gaps.min()))
-        inner = gaps[1:-1]
-        for index in np.flatnonzero((inner <= reach) & (inner <= gaps[:-2]) & (inner < gaps[2:])):
-            likely = route.likely_gear * (-1) ** number
-            gear = likely if yaw is None else gear_along(yaw, leg.heading[index])
-            if gear * (-1) ** number in first_gears:
-                places.append(
-                    (inner[index], Progress(route, number, gear, float(index) * leg.spacing))
-                )
-    if nearest > reach:
-        return Fault.PATH_TOO_FAR.stop(nearest, reach)
-    if not places:
-        return Fault.FACING_AWAY.stop()
-    best = min(gap for gap, _ in places)
-    near = [place for gap, place in places if gap <= best + slack]
-    if yaw is not None:  # of two stretches that cross, take the one that runs the vehicle's way
-        turns = [_turn(yaw, place) for place in near]
-        most = min(turns) + CROSSING
-        near = [place for place, turn in zip(near, turns, strict=True) if turn < most]
-    return (
-        min(near, key=lambda place: abs(place.remaining - before.remaining)) if before else near[0]
-    )
-
-
-def _turn(yaw: float, place: Progress) -> float:
-    heading = place.leg.pose_at(place.station)[2] + math.pi * (place.gear < 0)
-    return abs(math.remainder(yaw - heading, math.tau))
-
-
-def gear_along(yaw: float, heading: float) -> int:
-    """Return the gear in which a vehicle would follow a heading. One that stands across it goes forwards."""
-    return 1 if math.cos(yaw - heading) > -0.1 else -1
-
-
-def _first_gears(route: Route, before: Progress | None) -> tuple[int, ...]:
-    """Return the gears in which the first leg may be driven. Nothing reverses without being asked to."""
-    if route.gear:
-        return (route.gear,)
-    if len(route.legs) > 1:  # a manoeuvre has to reverse on one leg or another
-        return 1, -1
-    # What is left of a manoeuvre may be its last leg alone.
-    return (1, -1) if before and before.gear < 0 else (1,)
+    def wait(self, seconds: float) -> None:
+        if self.waited is not None and (stand := self.stand):
+            self.waited += seconds
+            if self.waited >= (stand.seconds or math.inf):
+                self.release()

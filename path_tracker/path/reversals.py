@@ -6,23 +6,32 @@ import math
 
 import numpy as np
 
+from path_tracker.errors import InputError
 from path_tracker.numerics import Array, Mask, runs
 from path_tracker.parameters.vehicle import Vehicle
 from path_tracker.path.polyline import Points, along, stations, turns, typical
 from path_tracker.path.vertices import Vertices
 
-REVERSAL = math.radians(135)  # a sharper turn is a change of direction, not a corner
+REVERSAL = math.radians(135)  # only a sharper turn can be a change of direction
 CONTEXT = 4  # points looked at on each side of a reversal, up to the next one
+FIX_SPACING = 2.0  # m; points no farther apart may be a localiser's, however small the vehicle
+MOST_JUDGED = 30_000  # runs between sharp turns, over all rounds; each takes about 0.1 ms
 
 
 def drop_false_reversals(vertices: Vertices, shortest: float, vehicle: Vehicle) -> Vertices:
     """Leave only reversals that a vehicle could have made, and no leg under `shortest`."""
-    vertices = _drop_spikes(vertices)
+    vertices = _drop_spikes(vertices, max(vehicle.turning_radius, FIX_SPACING))
     for _ in ('goal', 'start'):
         vertices = _drop_overshoot(vertices, vehicle.wheelbase)[::-1]
     dropped: list[float] = []
+    judged = 0
     for _ in range(30):  # dropping one can lay bare another
-        keep = _without_backtracks(vertices.points, shortest, vehicle, dropped)
+        flips = _flips(vertices.points, vehicle.turning_radius)
+        if (judged := judged + len(flips)) > MOST_JUDGED:
+            raise InputError(
+                f'the path turns back {len(flips):,} times, which is too many to clean'
+            )
+        keep = _without_backtracks(vertices.points, flips, shortest, vehicle, dropped)
         if keep.all() or keep.sum() < 2:
             break
         vertices = vertices[keep].spaced()
@@ -31,8 +40,8 @@ def drop_false_reversals(vertices: Vertices, shortest: float, vehicle: Vehicle) 
     return vertices
 
 
-def _drop_spikes(vertices: Vertices) -> Vertices:
-    """Drop single points that lie far from two neighbours which are close to each other."""
+def _drop_spikes(vertices: Vertices, dense: float) -> Vertices:
+    """Among points less than `dense` apart, drop single ones that lie far from both neighbours."""
     points = vertices.points
     if len(points) < 6:
         return vertices
@@ -41,7 +50,7 @@ def _drop_spikes(vertices: Vertices) -> Vertices:
     spike = (reach > 2.5 * usual) & (
         np.abs(points[2:] - points[:-2]) < np.minimum(reach, 4 * usual)
     )
-    return vertices[~np.pad(spike, 1)].spaced()
+    return vertices[~np.pad(spike & (usual < dense), 1)].spaced()
 
 
 def _drop_overshoot(vertices: Vertices, wheelbase: float) -> Vertices:
@@ -56,24 +65,31 @@ def _drop_overshoot(vertices: Vertices, wheelbase: float) -> Vertices:
     return vertices
 
 
+def _flips(points: Points, radius: float) -> list[int]:
+    """Return the points at which the path turns by more than a right angle."""
+    sharp = np.abs(turns(points)) > math.pi / 2
+    if not sharp.any():
+        return []
+    # A wandering fix may also turn back gradually, yet far more tightly than any vehicle.
+    distance = stations(points)
+    folds = _turns_from_afar(points, distance, distance, radius / 4, radius / 4)
+    for first, end in runs(folds > math.pi / 2)[:MOST_JUDGED]:
+        sharp[first + np.argmax(folds[first:end])] |= not sharp[max(first - 1, 0) : end + 1].any()
+    flips: list[int] = (np.flatnonzero(sharp[1:-1]) + 1).tolist()
+    return flips
+
+
 def _without_backtracks(
-    points: Points, shortest: float, vehicle: Vehicle, dropped: list[float]
+    points: Points, flips: list[int], shortest: float, vehicle: Vehicle, dropped: list[float]
 ) -> Mask:
     """Judge each run between two flips of direction, and mark the points to keep.
 
     The length of each run that goes is added to `dropped`.
     """
     keep, last = np.ones(len(points), dtype=bool), len(points) - 1
-    sharp = np.abs(turns(points)) > math.pi / 2
-    if not sharp.any():
+    if not flips:
         return keep
     distance, usual, free = stations(points), typical(np.abs(np.diff(points))), 0
-    # A wandering fix may also turn back gradually, yet far more tightly than any vehicle.
-    reach = vehicle.turning_radius / 4
-    folds = _turns_from_afar(points, distance, distance, reach, reach)
-    for first, end in runs(folds > math.pi / 2):
-        sharp[first + np.argmax(folds[first:end])] |= not sharp[max(first - 1, 0) : end + 1].any()
-    flips = (np.flatnonzero(sharp[1:-1]) + 1).tolist()
     marks = [0, 0, *flips, last, last]
     for before, tip, tail, after in zip(marks, marks[1:], marks[2:], marks[3:], strict=False):
         first, end = max(tip - CONTEXT, before), min(tail + CONTEXT, after) + 1
@@ -120,7 +136,8 @@ def _is_glitch(points: Points, tip: int, tail: int, usual: float, vehicle: Vehic
     dense = len(points) > 5 and usual < 2 * vehicle.wheelbase
     jumps = dense and lengths[[tip - 1, tip, tail - 1, tail]].max() > 1.7 * usual
     swerves = np.abs(np.angle(np.array([steps[tail], -back]) / steps[tip - 1]))
-    short, retraced = abs(back) < 3 * radius, swerves[0] < 0.1 and swerves[1] < 0.05
+    retraced = swerves[0] < 0.1 and swerves[1] < 0.05
+    short = lengths[tip:tail].sum() < (3 if dense else 1) * radius
     return bool((short and ragged) or (jumps and (tail == tip + 1 or (short and retraced))))
 
 

@@ -3,25 +3,29 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from path_tracker.errors import InputError
-from path_tracker.numerics import Array, runs
+from path_tracker.numerics import Array, Mask, runs
 from path_tracker.parameters import Parameters
 from path_tracker.parameters.vehicle import Vehicle
-from path_tracker.path import loops
+from path_tracker.path import fidelity
 from path_tracker.path.cleaning import clean
-from path_tracker.path.corners import round_corners
+from path_tracker.path.curve import Lap, tabulate, tabulate_loop
 from path_tracker.path.leg import Leg
 from path_tracker.path.polyline import stations
-from path_tracker.path.smoothing import SAMPLES_PER_WHEELBASE, fit
+from path_tracker.path.speeds import speed_limits
+from path_tracker.path.stands import Stand, find_stands
 from path_tracker.path.vertices import Vertices
 from path_tracker.path.waypoints import Path
 
 MAX_WHEELBASES = 1_000_000  # the longest route
+ROUNDING = 1e-6  # m
+NO_LAP = Lap(0.0, math.inf, math.inf)
 
 
 @dataclass(frozen=True)
@@ -32,22 +36,56 @@ class Route:
     digest: str
     shape: tuple[float, float, bool]  # of the parameters that it was made for
     legs: list[Leg] = field(default_factory=list)
+    starts: list[float] = field(default_factory=lambda: [0.0])  # each leg's distance, and the end's
+    waypoints: Array = field(default_factory=lambda: np.zeros(1))  # each one's distance along it
+    strays: Mask = field(default_factory=lambda: np.zeros(1, bool))  # waypoints that it leaves out
     limits: list[Array] = field(default_factory=list)  # for each leg, 2 x N: forwards, in reverse
+    stands: list[Stand] = field(default_factory=list)
     gear: int = 0  # of the first leg: 1 forwards, -1 in reverse, 0 if the orientations do not say
-    lap: float = 0.0  # a loop repeats with this period...
-    wrap: float = math.inf  # ...and from this station on, progress moves back by one lap
+    loop: Lap = NO_LAP
     cleaned: Counter[str] = field(default_factory=Counter)
     tight: list[tuple[int, float, float]] = field(default_factory=list)  # leg, from, to
 
     @property
+    def lap(self) -> float:
+        """The period with which a loop repeats, or zero."""
+        return self.loop.length
+
+    @property
     def length(self) -> float:
-        return self.lap or sum(leg.length for leg in self.legs)
+        return self.lap or self.starts[-1]
 
     @property
     def likely_gear(self) -> int:
         """The first leg's gear. If the path does not say, the one that drives most of it forwards."""
         surplus = sum((-1) ** number * leg.length for number, leg in enumerate(self.legs))
         return self.gear or (1 if surplus >= 0 else -1)
+
+    def waypoint_at(self, distance: float) -> int:
+        """Return the last waypoint that lies no farther along."""
+        if (distance := distance + ROUNDING) > self.loop.line:
+            distance = self.loop.line - self.lap + (distance - self.loop.line) % self.lap
+        return max(bisect_right(self.waypoints.data, distance) - 1, 0)
+
+    def stand(self, number: int) -> Stand | None:
+        """Return the stands in the order in which they are met. On a loop they come round again."""
+        if number < len(self.stands):
+            return self.stands[number] if number >= 0 else None
+        if not (self.lap and self.stands):
+            return None
+        first = bisect_left(
+            self.stands, self.loop.line - self.lap - ROUNDING, key=lambda each: each.end
+        )
+        if first == len(self.stands):
+            return None
+        laps, index = divmod(number - first, len(self.stands) - first)
+        stand, shift = self.stands[first + index], laps * self.lap
+        start = max(stand.start, 0.0) + shift
+        return stand._replace(start=start, end=stand.end + shift)
+
+    def point(self, stand: Stand) -> Array:
+        point: Array = self.path.xy[stand.waypoint]
+        return point
 
     def warnings(self) -> list[str]:
         if not self.tight:
@@ -65,51 +103,88 @@ def build_route(path: Path, parameters: Parameters) -> Route:
         return Route(path, path.digest(), parameters.shape)
     points = path.xy[:, 0] + 1j * path.xy[:, 1]
     origin, cleaned = complex(points[0]), Counter[str]()
-    pieces = clean(points - origin, path.speed, vehicle, cleaned)
+    if not (pieces := clean(points - origin, path, vehicle, cleaned)):
+        return Route(path, path.digest(), parameters.shape)
     length = sum(stations(piece.points)[-1] for piece in pieces)
     if length > MAX_WHEELBASES * vehicle.wheelbase:
         raise InputError(
             f'the path is {length / 1000:,.0f} km long; the limit for this vehicle is '
             f'{MAX_WHEELBASES * vehicle.wheelbase / 1000:,.0f} km'
         )
-    gear, lap, wrap = _first_gear(path, pieces), 0.0, math.inf
     if loop and len(pieces) > 1:
         cusp = pieces[0].points[-1] + origin
         raise InputError(
             f'path.loop cannot lap a path that changes direction, as this one does at '
             f'({cusp.real:.2f}, {cusp.imag:.2f})'
         )
-    if loop and pieces:
-        table, spacing, lap, wrap = _tabulate_loop(pieces[0], vehicle, cleaned)
-        tables = [(table, spacing)]
+    if loop:
+        only, lap = tabulate_loop(pieces[0], vehicle, cleaned)
+        tables = [only]
     else:
-        tables = [_Curve(piece, vehicle, cleaned).tabulate() for piece in pieces]
+        tables, lap = [tabulate(piece, vehicle, cleaned) for piece in pieces], NO_LAP
     shift = np.array([[origin.real], [origin.imag], [0.0], [0.0]])
-    legs = [Leg(table[:4] + shift, spacing) for table, spacing in tables]
-    tight = [
+    legs = [Leg(each.table + shift, each.spacing) for each in tables]
+    starts = np.cumsum([0.0, *(leg.length for leg in legs)])
+    source, once = np.unique(np.concatenate([each.source for each in tables]), return_index=True)
+    known = np.concatenate([each.stations + at for each, at in zip(tables, starts, strict=False)])
+    distance, off = fidelity.place(points, legs, starts, source, known[once])
+    rests = starts[:0] if loop else starts[1:]
+    return Route(
+        path,
+        path.digest(),
+        parameters.shape,
+        legs,
+        starts.tolist(),
+        distance,
+        fidelity.strays(points, distance, off, vehicle.turning_radius),
+        _limits(path, distance, legs, starts, lap, vehicle),
+        find_stands(path, distance, rests, vehicle.stop_tolerance),
+        _first_gear(path, pieces),
+        lap,
+        +cleaned,
+        _tight_spots(legs, lap, vehicle),
+    )
+
+
+def _limits(
+    path: Path, distance: Array, legs: list[Leg], starts: Array, lap: Lap, vehicle: Vehicle
+) -> list[Array]:
+    if (speed := path.speed) is None:
+        return [np.full((2, len(leg.stations)), np.inf) for leg in legs]
+    if lap.length:
+        ring = np.flatnonzero(distance > lap.line - lap.length - vehicle.stop_tolerance)
+        laps = np.arange(1, (starts[-1] - lap.line) // lap.length + 3)[:, None]
+        distance = np.maximum.accumulate(np.append(distance, distance[ring] + laps * lap.length))
+        speed = np.append(speed, np.tile(speed[ring], len(laps)))
+    limits = []
+    for start, leg in zip(starts.tolist(), legs, strict=False):
+        first, last = np.searchsorted(
+            distance, [start + ROUNDING, start + leg.length - ROUNDING]
+        ).tolist()
+        own = slice(min(max(first - 1, 0), len(speed) - 2), max(last, first, 1) + 1)
+        limits.append(
+            speed_limits(distance[own] - start, speed[own], leg.stations, vehicle.wheelbase)
+        )
+    return limits
+
+
+def _tight_spots(legs: list[Leg], lap: Lap, vehicle: Vehicle) -> list[tuple[int, float, float]]:
+    bends = [
         (number, first * leg.spacing, (end - 1) * leg.spacing)
         for number, leg in enumerate(legs)
         for first, end in runs(np.abs(leg.curvature) * vehicle.turning_radius > 1.02)
-        if first * leg.spacing < wrap
+        if first * leg.spacing < lap.wrap
     ]
-    tight += [
+    return bends + [
         (number, 0.0, 0.0)
         for number in range(1, len(legs))  # a cusp that is also a corner
         if math.cos(legs[number].heading[0] - legs[number - 1].heading[-1]) > -math.cos(0.35)
     ]
-    limits = [table[4:] for table, _ in tables]
-    return Route(
-        path, path.digest(), parameters.shape, legs, limits, gear, lap, wrap, +cleaned, tight
-    )
 
 
 def _first_gear(path: Path, pieces: list[Vertices]) -> int:
     """Read the gear from the orientations, if they follow the path and flip only at its cusps."""
-    if (
-        path.yaw is None
-        or not pieces
-        or (not path.yaw[1:-1].any() and (len(path) > 2 or not path.yaw[0]))
-    ):
+    if path.yaw is None or (not path.yaw[1:-1].any() and (len(path) > 2 or not path.yaw[0])):
         # Grid planners leave orientations at identity. That can say forwards, but never reverse.
         eastbound = (
             path.yaw is not None
@@ -124,68 +199,3 @@ def _first_gear(path: Path, pieces: list[Vertices]) -> int:
         ]
     )
     return next((gear for gear in (1, -1) if np.mean(gear * agreement > 0.6) > 0.8), 0)
-
-
-class _Curve:
-    """The smooth curve of one leg, by arc length."""
-
-    def __init__(self, vertices: Vertices, vehicle: Vehicle, cleaned: Counter[str]) -> None:
-        points, source, corners = round_corners(vertices.points, vehicle.turning_radius)
-        cleaned['corners rounded'] += corners
-        self.spline, knots, source = fit(points, source, vertices.jitter, vehicle)
-        self.spacing = vehicle.wheelbase / SAMPLES_PER_WHEELBASE
-        # The spline's parameter is chord length. Measure arc length on a grid that is fine enough.
-        self.grid = np.linspace(0, knots[-1], max(math.ceil(knots[-1] / self.spacing), 8) + 1)
-        middles = (self.grid[1:] + self.grid[:-1]) / 2
-        self.arc = np.append(0.0, np.cumsum(np.abs(self.spline(middles, 1))) * self.grid[1])
-        self.vertex_stations = np.interp(
-            np.interp(stations(vertices.points), source, knots), self.grid, self.arc
-        )
-        self.limits = vertices.limits
-
-    def tabulate(self) -> tuple[Array, float]:
-        count = len(self.grid)
-        return self.sample(np.linspace(0, self.arc[-1], count)), float(self.arc[-1]) / (count - 1)
-
-    def sample(self, at: Array) -> Array:
-        """Return rows of x, y, heading, curvature and the two speed limits, at even stations."""
-        parameter = np.interp(at, self.arc, self.grid) + np.minimum(at, 0.0)
-        point, velocity, bend = (self.spline(parameter, order) for order in range(3))
-        curvature = (bend * velocity.conj()).imag / np.maximum(np.abs(velocity), 1e-6) ** 3
-        turn = np.angle(velocity[1:] * velocity[:-1].conj())
-        heading = np.cumsum(np.append(np.angle(velocity[0]), turn))
-        return np.vstack([point.real, point.imag, heading, curvature, self._limits(at)])
-
-    def _limits(self, at: Array) -> Array:
-        """Between two waypoints the lower of their limits holds."""
-        if np.isinf(self.limits).all():
-            return np.full((2, len(at)), np.inf)
-        segments = np.minimum(self.limits[1:], self.limits[:-1])
-        first = np.clip(np.searchsorted(self.vertex_stations, at) - 1, 0, len(segments) - 1)
-        limits: Array = np.minimum(
-            np.minimum.reduceat(segments, first), segments[np.append(first[1:], first[-1])]
-        ).T
-        return limits
-
-
-def _tabulate_loop(
-    piece: Vertices, vehicle: Vehicle, cleaned: Counter[str]
-) -> tuple[Array, float, float, float]:
-    """Return the table, its spacing, the lap's length and the station at which progress wraps."""
-    vertices, first, again = loops.close(piece, vehicle.turning_radius)
-    curve = _Curve(vertices, vehicle, Counter())
-    cleaned['corners rounded'] += round_corners(
-        vertices.points[first - 1 : again + 1], vehicle.turning_radius
-    )[2]
-    start, end = curve.vertex_stations[[first, again]].tolist()
-    if end - start < curve.spacing:
-        raise InputError('path.loop needs a lap that is longer than the vehicle')
-    count = math.ceil((end - start) / curve.spacing)
-    spacing = (end - start) / count
-    lead = math.ceil(start / spacing)
-    table = curve.sample(start + spacing * np.arange(-lead, count + 1))
-    # Laps ahead of the wrap give the speed profile and the steering laws something to look at.
-    laps = max(1, math.ceil(50 * vehicle.wheelbase / (end - start)))
-    ahead = np.tile(table[:, lead + 1 :], laps)
-    ahead[2] += (table[2, -1] - table[2, lead]) * np.repeat(np.arange(1, laps + 1), count)
-    return np.hstack([table, ahead]), spacing, end - start, (lead + count) * spacing

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from path_tracker.numerics import Array, Mask
+from path_tracker.numerics import Mask
 from path_tracker.path.polyline import Points
 
 Indices = NDArray[np.intp]
@@ -17,24 +17,21 @@ Indices = NDArray[np.intp]
 class Vertices:
     points: Points
     source: Indices  # the waypoint that each came from
-    limits: Array  # N x 2: the speed limit if driven forwards, and if driven in reverse
     jitter: float = 0.0  # the noise in the waypoints
 
     def __len__(self) -> int:
         return len(self.points)
 
     def __getitem__(self, index: slice | Mask | Indices) -> Vertices:
-        return Vertices(self.points[index], self.source[index], self.limits[index], self.jitter)
+        return Vertices(self.points[index], self.source[index], self.jitter)
 
     def merged(self, starts: Indices) -> Vertices:
-        """Replace each group of points by its mean, and keep its lowest speed limit."""
+        """Replace each group of points by its mean."""
         if len(starts) == len(self):
             return self
         means: Points = np.add.reduceat(self.points, starts)
         means /= np.diff(starts, append=len(self))
-        return Vertices(
-            means, self.source[starts], np.minimum.reduceat(self.limits, starts), self.jitter
-        )
+        return Vertices(means, self.source[starts], self.jitter)
 
     def spaced(self, gap: float = 1e-7) -> Vertices:
         """Merge each point that is within `gap` of the one before it."""

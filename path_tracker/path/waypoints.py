@@ -13,13 +13,16 @@ from path_tracker.numerics import Array
 
 MAX_POINTS = 1_000_000
 MAX_COORDINATE = 1e9  # beyond any map projection; float64 still resolves a micrometre
+STANDSTILL = 0.05  # m/s; less counts as zero, which a measured speed never quite is
 
 
 class Path:
     """Waypoints for the point of the vehicle that follows them, in metres.
 
     `yaw` is the vehicle's heading at each point, and serves only to tell forwards from reverse.
-    `speed` is an upper limit at each point. `notes` says what a file reader left out or assumed.
+    `speed` is an upper limit at each point: zero stops the vehicle, and infinity is no limit. `hold`
+    is how many seconds to wait at each, or infinity to wait until released. `notes` says what a file
+    reader left out or assumed, and `frame` is the one that the file names, if any.
     """
 
     def __init__(
@@ -28,6 +31,8 @@ class Path:
         yaw: ArrayLike | None = None,
         speed: ArrayLike | None = None,
         notes: Sequence[str] = (),
+        hold: ArrayLike | None = None,
+        frame: str = '',
     ) -> None:
         self.xy = _numbers('xy', xy)
         if self.xy.size == 0:
@@ -36,7 +41,8 @@ class Path:
             raise InputError(f"a path's xy must be N x 2, not of shape {self.xy.shape}")
         self.yaw = None if yaw is None else self._column('yaw', yaw)
         self.speed = None if speed is None else self._column('speed', speed)
-        self.notes = tuple(notes)
+        self.hold = None if hold is None else self._column('hold', hold)
+        self.notes, self.frame = tuple(notes), frame
 
     def __len__(self) -> int:
         return len(self.xy)
@@ -61,6 +67,8 @@ class Path:
             problems.append(('yaw', ~np.isfinite(self.yaw)))
         if self.speed is not None:
             problems.append(('speed', np.isnan(self.speed)))
+        if self.hold is not None:
+            problems.append(('hold', ~(self.hold >= 0)))
         for name, bad in problems:
             if bad.any():
                 raise InputError(
@@ -70,7 +78,7 @@ class Path:
     def digest(self) -> str:
         """Return a short name that equal paths share."""
         digest = hashlib.sha256()
-        for column in (self.xy, self.yaw, self.speed):
+        for column in (self.xy, self.yaw, self.speed, self.hold):
             digest.update(b'-' if column is None else column.tobytes())
         return digest.hexdigest()[:16]
 

@@ -49,7 +49,7 @@ def plot_route(title: str, route: Route, tightest: float) -> Figure:
     figure, view, (curvature, *speeds) = _layout(title, route, labels, 'distance (m)')
     start = 0.0
     for number, (leg, limits) in enumerate(zip(route.legs, route.limits, strict=True)):
-        driven = leg.stations <= (route.wrap if route.lap else np.inf)
+        driven = leg.stations <= route.loop.wrap
         backwards = route.likely_gear * (-1) ** number < 0
         style = f'C{int(backwards)}'
         view.plot(

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import math
+from numbers import Integral
 from typing import NamedTuple
 
 from path_tracker.errors import InputError
 from path_tracker.faults import Fault, Resume, Stop
-from path_tracker.messages import Report
+from path_tracker.messages import Milestone, Report
 from path_tracker.numerics import clamp
 from path_tracker.parameters import Parameters
+from path_tracker.path.joining import ANYWHERE, around, find_stand, gear_along, join
+from path_tracker.path.laps import Laps
 from path_tracker.path.leg import Place
-from path_tracker.path.progress import Progress, gear_along, join
+from path_tracker.path.progress import Bookmark, Progress
 from path_tracker.path.route import Route
 from path_tracker.supervision.modes import Event, Mode, transition
 from path_tracker.supervision.straying import Straying, room_to_join
@@ -31,10 +34,12 @@ class Memory(NamedTuple):
     enabled: bool
     speed_limit: float
     digest: str  # of the path
-    leg: int
-    gear: int  # 0 if the vehicle has no place on it
-    station: float
+    bookmark: Bookmark | None  # None if the vehicle has no place on it
     allowance: float
+    covered: float | None
+    resuming: int | None
+    laps: Laps
+    path_age: float
 
 
 class Mission:
@@ -48,12 +53,20 @@ class Mission:
         self.progress: Progress | None = None
         self.place = Place(0.0, 0.0, 0.0, 0.0)  # of the vehicle, by that progress
         self.straying = Straying()
+        self.laps = Laps()
+        self.path_age = 0.0  # s since a path last came, even the same one
+        self._covered: float | None = (
+            None  # how far along this path it has been, once it has set off
+        )
+        self._resuming: int | None = (
+            None  # the waypoint to join at, until it has set off from there
+        )
+        self._at_goal = False  # it has arrived, and has not set off since
         self._halt: Stop | None = None
         self._obstacle: Stop | None = None  # why the newest path cannot be followed
         self._digest = ''  # of the newest path
-        self._unfinished: Progress | None = (
-            None  # where it is on a way that a new path may carry on
-        )
+        # Where it is on a way that a new path may carry on.
+        self._unfinished: Progress | None = None
         self._recalled: Memory | None = None  # until its path is here
         self._tried: tuple[Parameters, tuple[float, ...]] | None = None  # in the last search
         self._untried = False  # a new path came, and has not been searched
@@ -72,8 +85,10 @@ class Mission:
         self.route, self._digest, self._recalled = route, route.digest, None
         self._obstacle = self._tried = None
         self._untried |= not same
-        if same and recalled and recalled.gear and recalled.leg < len(route.legs):
-            self.progress = Progress(route, recalled.leg, recalled.gear, recalled.station)
+        if not same:
+            self._covered = self._resuming = None
+        if same and recalled and recalled.bookmark and recalled.bookmark.number < len(route.legs):
+            self.progress = Progress(route, *recalled.bookmark)
             self._unfinished = None if self.mode is Mode.ARRIVED else self.progress
         else:
             self._on(Event.DISPLACED if same else Event.NEW_PATH)
@@ -83,7 +98,7 @@ class Mission:
 
     def _clear(self, obstacle: Stop | None) -> None:
         self.route = self._unfinished = self._recalled = None
-        self._digest, self._obstacle = '', obstacle
+        self._digest, self._obstacle, self._at_goal, self.laps = '', obstacle, False, Laps()
         self._on(Event.CLEARED)
 
     def set_speed_limit(self, limit: float) -> None:
@@ -94,6 +109,32 @@ class Mission:
     def enable(self, enabled: bool) -> None:
         self.enabled = enabled
         self._on(Event.ENABLED if enabled else Event.PAUSED)
+
+    def resume_from(self, waypoint: int) -> None:
+        """Join the path anew, at this waypoint."""
+        count = len(self.route.path) if self.route else 0
+        if not (isinstance(waypoint, Integral) and 0 <= waypoint < count):
+            known = f'the path has 0 to {count - 1}' if count else 'there is no path'
+            raise InputError(f'cannot resume from waypoint {waypoint}: {known}')
+        self._resuming, self._at_goal = int(waypoint), False
+        self._covered = self._unfinished = self._obstacle = None
+        self._on(Event.REDIRECTED)
+
+    def release(self) -> bool:
+        """End the hold that the vehicle stands at, and say whether there was one."""
+        return bool(self._unfinished and self._unfinished.release())
+
+    def tick(self, seconds: float) -> None:
+        self.path_age += seconds
+        if self._unfinished:
+            self._unfinished.wait(seconds)
+
+    @property
+    def is_standing(self) -> bool:
+        """Whether it has come to rest where its path tells it to."""
+        return self.mode is Mode.DRIVING and bool(
+            self.progress and self.progress.waited is not None
+        )
 
     def halt(self, stop: Stop) -> None:
         """Of two faults it keeps the one that is harder to resume from, or else the first."""
@@ -111,16 +152,26 @@ class Mission:
         self._on(Event.DISPLACED)
 
     def change_frame(self) -> None:
-        self.progress = self._unfinished = None
+        self.progress = self._unfinished = self._covered = None
         self.set_off_afresh()
 
-    def follow(self, report: Report) -> float:
+    def follow(self, report: Report, parameters: Parameters) -> float:
         """Slide the place along with the vehicle, and return how far."""
-        if not (self.progress and report.located):
+        if not ((progress := self.progress) and report.located):
             return 0.0
-        before = self.progress.station
-        self.place = self.progress.follow(report.x, report.y)
-        return math.remainder(self.place.station - before, self.progress.route.lap or math.inf)
+        before = progress.distance
+        self.place = progress.follow(report.x, report.y)
+        distance, near = progress.distance, parameters.max_error
+        # What someone else drives along the path counts too, but not what the vehicle is lifted over.
+        if self._covered is not None and (
+            self.mode is Mode.DRIVING
+            or (
+                self._covered < distance < self._covered + near
+                and _gap(progress, self.place) < near
+            )
+        ):
+            self._covered = distance
+        return distance - before
 
     def settle(self, report: Report, parameters: Parameters) -> None:
         """Make whatever changes of mode a believed pose allows."""
@@ -138,8 +189,9 @@ class Mission:
                 self._on(Event.FOUND_ON_PATH)
         if self.mode in (Mode.JOINING, Mode.SWITCHING):
             self._join(report, parameters)
-        if self.mode is Mode.READY and self.progress and not self.stop(parameters):
+        if self.mode is Mode.READY and self.progress and not self._own_stop(parameters):
             self.straying.allowance = self._room(report, parameters)
+            self._covered, self._resuming, self._at_goal = self.progress.distance, None, False
             self._on(Event.DEPARTED)
 
     def _is_in_place(self, report: Report, parameters: Parameters) -> bool:
@@ -147,8 +199,21 @@ class Mission:
         return bool(
             progress
             and _gap(progress, place) <= parameters.max_error
+            and not self._skips(progress, parameters)
             and (not report.oriented or gear_along(report.yaw, place.heading) == progress.gear)
         )
+
+    def _skips(self, progress: Progress, parameters: Parameters) -> Stop | None:
+        """A loop comes round again, so nothing of it is lost."""
+        route, covered = progress.route, self._covered
+        if (
+            covered is None
+            or route.lap
+            or progress.distance < covered + parameters.max_join_distance
+        ):
+            return None
+        waypoints = route.waypoint_at(covered), route.waypoint_at(progress.distance)
+        return Fault.MOVED_AHEAD.stop(*waypoints, progress.distance - covered)
 
     def _room(self, report: Report, parameters: Parameters) -> float:
         progress = self.progress
@@ -159,7 +224,9 @@ class Mission:
             return Fault.SINGLE_POINT.stop()
         pose = report.x, report.y, report.yaw if report.oriented else None
         reach, slack = parameters.max_join_distance, parameters.vehicle.wheelbase / 2
-        return join(self.route, pose, reach, slack, self._unfinished)
+        window = ANYWHERE if self._resuming is None else around(self.route, self._resuming, reach)
+        found = join(self.route, pose, reach, slack, self._unfinished, window)
+        return found if isinstance(found, Stop) else self._skips(found, parameters) or found
 
     def _join(self, report: Report, parameters: Parameters) -> None:
         route, pose = self.route, (report.x, report.y, report.yaw, report.oriented)
@@ -169,46 +236,100 @@ class Mission:
         ):
             return
         self._tried = parameters, pose
-        if not route.legs and math.dist(route.path.xy[-1], pose[:2]) <= parameters.max_error:
+        found = self._search(report, parameters)
+        if self._is_last_bit(route, found, parameters):
+            self._obstacle = None
+            self._on(Event.REACHED if self._at_goal else Event.JOINED)
+        elif not route.legs and math.dist(route.path.xy[-1], pose[:2]) <= parameters.max_error:
             self._obstacle = None
             if report.may_shift and not report.commanded:  # it is at rest
                 self._arrive()
-        elif isinstance(found := self._search(report, parameters), Stop):
+        elif isinstance(found, Stop):
             if not (self._obstacle and self._obstacle.fault is found.fault):
                 self._obstacle = found
         elif self.progress and _opposes(found.gear, report):
             self._obstacle = None  # it brakes along the old path first
         else:
-            # A new path earns room only by as much as it has itself moved away from the vehicle.
-            before, self._obstacle = self._room(report, parameters), None
-            self.progress = self._unfinished = found
-            self.follow(report)
-            moved = self._room(report, parameters) - before
-            self.straying.allowance = max(self.straying.allowance + moved, 0.0)
+            self._take_place(found, report, parameters)
+
+    def _is_last_bit(self, route: Route, found: Progress | Stop, parameters: Parameters) -> bool:
+        """Whether a replanned path has shrunk to a stub at the goal, which the old one leads to better."""
+        return (
+            isinstance(found, Stop)
+            and route.length < parameters.vehicle.wheelbase
+            and self._ends_here(route, parameters)
+            and (self._at_goal or (self._unfinished is not None and not route.stands))
+        )
+
+    def _ends_here(self, route: Route, parameters: Parameters) -> bool:
+        """Whether a route has the goal that the vehicle is at, or nearly."""
+        progress, vehicle = self.progress, parameters.vehicle
+        return bool(
+            progress
+            and math.hypot(progress.remaining, self.place.error) < vehicle.wheelbase / 2
+            and math.dist(route.path.xy[-1], progress.route.path.xy[-1]) < vehicle.stop_tolerance
+        )
+
+    def _take_place(self, found: Progress, report: Report, parameters: Parameters) -> None:
+        route, before, vehicle = found.route, self._unfinished, parameters.vehicle
+        room, ends_here = self._room(report, parameters), self._ends_here(route, parameters)
+        again = before is not None and before.route.digest == route.digest
+        if before and again and route.lap:
+            found.wraps = max(round((before.distance - found.distance) / route.lap), 0)
+        if not (before and route.lap and self.mode is Mode.SWITCHING):
+            self.laps = Laps(*self.laps[:2]) if again else Laps()
+        self.progress, self._unfinished, self._obstacle = found, found, None
+        self.follow(report, parameters)
+        find_stand(found, before, vehicle.wheelbase / 2, vehicle.stop_tolerance)
+        # A new path earns room only by as much as it has itself moved away from the vehicle.
+        moved = self._room(report, parameters) - room
+        self.straying.allowance = max(self.straying.allowance + moved, 0.0)
+        if self.mode is Mode.SWITCHING:
+            self._covered, self._resuming = found.distance, None
+        enough = vehicle.wheelbase / 2 if ends_here else vehicle.stop_tolerance
+        if (
+            self._at_goal
+            and found.remaining < enough
+            and _gap(found, self.place) < parameters.max_error
+        ):
+            self._arrive()
+        else:
             self._on(Event.JOINED)
 
-    def end_leg(self, parameters: Parameters) -> None:
-        """Turn back at a cusp, or finish at the goal."""
-        assert self.progress
-        if not self.progress.on_last_leg:
-            self.progress.turn_back()
-        elif (miss := math.hypot(self.place.error, self.progress.remaining)) > parameters.max_error:
+    def come_to_rest(self, parameters: Parameters) -> None:
+        """Wait at a stand, turn back at a cusp, or finish at the goal."""
+        progress = self.progress
+        assert progress
+        if progress.to_stand < progress.to_end + parameters.vehicle.stop_tolerance:
+            progress.waited = 0.0
+        elif not progress.on_last_leg:
+            progress.turn_back()
+        elif (miss := math.hypot(self.place.error, progress.remaining)) > parameters.max_error:
             self.halt(Fault.GOAL_MISSED.stop(miss))
         else:
             self._arrive()
 
     def _arrive(self) -> None:
-        self._unfinished = self._obstacle = None
+        self._unfinished = self._obstacle = self._resuming = None
+        self._at_goal = True
         self._on(Event.REACHED)
 
     def stop(self, parameters: Parameters) -> Stop | None:
         """Return the mission's own reason not to drive. Having arrived is none."""
+        progress = self.progress
+        if (stop := self._own_stop(parameters)) or not (self.is_standing and progress):
+            return stop
+        return progress.stand and Stop(progress.stand.reason)
+
+    def _own_stop(self, parameters: Parameters) -> Stop | None:
         if self._halt or self._obstacle:
             return self._halt or self._obstacle
         if self.route is None:
             return NO_PATH
         if self.mode is Mode.ARRIVED:
             return None
+        if 0 < parameters.path.timeout < self.path_age:
+            return Fault.PATH_STALE.stop(parameters.path.timeout)
         if not self.enabled:
             return NOT_ENABLED
         limits, slowest = parameters.limits, parameters.vehicle.min_speed or 1e-3
@@ -220,19 +341,32 @@ class Mission:
             return Stop(f'{name} is {"below vehicle.min_speed" if cap >= 1e-3 else "zero"}')
         return None
 
+    def milestone(self) -> Milestone:
+        progress, route, arrived = self.progress, self.route, self.mode is Mode.ARRIVED
+        placed = self.mode is Mode.DRIVING or (progress and progress.route.digest == self._digest)
+        last = len(route.path) - 1 if route and arrived else None
+        if not (progress and placed):
+            return Milestone(waypoint=last)
+        distance, remaining = max(progress.distance, 0.0), max(progress.remaining, 0.0)
+        return Milestone(distance, remaining, last or progress.waypoint, *self.laps[:2])
+
     def memory(self) -> Memory:
-        progress, place = self.progress, (0, 0, 0.0)
-        if recalled := self._recalled:
-            place = recalled.leg, recalled.gear, recalled.station
+        progress, bookmark = self.progress, None
+        if self._recalled:
+            bookmark = self._recalled.bookmark
         elif progress and progress.route is self.route:
-            place = progress.number, progress.gear, progress.station
+            bookmark = progress.bookmark()
         orders = self.mode, self._halt, self.enabled, self.speed_limit
-        return Memory(*orders, self._digest, *place, self.straying.allowance)
+        history = self._covered, self._resuming, self.laps, self.path_age
+        return Memory(*orders, self._digest, bookmark, self.straying.allowance, *history)
 
     def recall(self, memory: Memory) -> None:
         """Carry on from another controller's memory, once its path has been set here too."""
         self.mode, self._halt, self.enabled, self.speed_limit, self._digest = memory[:5]
-        self._recalled, self.straying.allowance = memory, memory.allowance
+        self.straying.allowance, self._covered, self._resuming, self.laps, self.path_age = memory[
+            6:
+        ]
+        self._recalled, self._at_goal = memory, memory.mode is Mode.ARRIVED
 
 
 def _gap(progress: Progress, place: Place) -> float:

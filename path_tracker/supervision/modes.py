@@ -22,6 +22,7 @@ class Event(Enum):
     NEW_PATH = auto()
     FOUND_ON_PATH = auto()  # the new path runs under the halted vehicle
     DISPLACED = auto()  # its place on the same path has to be found again
+    REDIRECTED = auto()  # it has been told to resume from a waypoint
     JOINED = auto()
     DEPARTED = auto()
     PAUSED = auto()
@@ -33,7 +34,7 @@ class Event(Enum):
 _CHANGES = {
     (Mode.IDLE, Event.NEW_PATH): Mode.JOINING,
     (Mode.JOINING, Event.JOINED): Mode.READY,
-    (Mode.JOINING, Event.REACHED): Mode.ARRIVED,  # the path is a single point
+    (Mode.JOINING, Event.REACHED): Mode.ARRIVED,  # it is at the goal already
     (Mode.READY, Event.NEW_PATH): Mode.JOINING,
     (Mode.READY, Event.DISPLACED): Mode.JOINING,
     (Mode.READY, Event.DEPARTED): Mode.DRIVING,
@@ -45,6 +46,9 @@ _CHANGES = {
     (Mode.SWITCHING, Event.PAUSED): Mode.JOINING,
     (Mode.SWITCHING, Event.REACHED): Mode.ARRIVED,
     (Mode.ARRIVED, Event.NEW_PATH): Mode.JOINING,
+    (Mode.READY, Event.REDIRECTED): Mode.JOINING,
+    (Mode.DRIVING, Event.REDIRECTED): Mode.SWITCHING,
+    (Mode.ARRIVED, Event.REDIRECTED): Mode.JOINING,
 }
 _RELEASES = {
     Resume.ON_NEW_PATH: (Event.ENABLED, Event.NEW_PATH, Event.CLEARED),

@@ -61,8 +61,11 @@ class Navigator:
         mission, parameters, longitudinal = self.mission, self.parameters, self.longitudinal
         self._clock.tick(report.time)
         self._check_absence(report)
+        mission.tick(self._clock.elapsed)
         self._supervise(report)
         stop = report.stop or hold or mission.stop(parameters)
+        if stop and not stop.fault and mission.is_standing and report.freewheeling:
+            stop = Fault.ROLLING.stop()
         progress, dt = mission.progress, self._clock.dt
         if progress and report.located:
             longitudinal.survey(parameters, report, progress)
@@ -79,7 +82,7 @@ class Navigator:
             self.active_at = report.time
         self._last, self._followed = report, progress if report.located else None
         plan = longitudinal.plan(report.time, status, stop, progress)
-        return plan._replace(enables=self.enables) if self.enables else plan
+        return plan._replace(milestone=mission.milestone(), enables=self.enables)
 
     def _check_absence(self, report: Report) -> None:
         """A long time between two reports counts too, since a controller was hung or dead."""
@@ -95,7 +98,7 @@ class Navigator:
         if report.oriented != last.oriented or self._clock.was_reset:
             mission.set_off_afresh()
             mission.straying.forget_progress()
-        placed, advance = mission.progress is self._followed, mission.follow(report)
+        placed, advance = mission.progress is self._followed, mission.follow(report, parameters)
         if mission.mode in (Mode.DRIVING, Mode.SWITCHING) and placed:
             self._check_skipping(report, last, advance)
         else:
@@ -103,6 +106,9 @@ class Navigator:
         if not report.stop:
             mission.settle(report, parameters)
         straying, progress = mission.straying, mission.progress
+        if progress and progress.route.lap and mission.mode is Mode.DRIVING:
+            slack = parameters.vehicle.wheelbase / 2
+            mission.laps = mission.laps.after(progress, advance, self._clock.elapsed, slack)
         if not self.longitudinal.following:
             straying.forget_progress()
         if mission.mode is Mode.DRIVING and progress and not report.stop:
@@ -122,11 +128,12 @@ class Navigator:
         """End a leg once the vehicle is at rest there, or say that it does not come to rest."""
         mission, longitudinal = self.mission, self.longitudinal
         assert mission.progress
-        # A slow roll is caught by driving off the other way, but there is no such way at the goal.
+        # A slow roll is caught by driving off the other way, which only a cusp has.
         caught = report.freewheeling and report.may_shift and not mission.progress.on_last_leg
+        caught &= mission.progress.to_stand > mission.progress.to_end
         if longitudinal.at_end and (caught or longitudinal.is_at_rest(report)):
-            mission.end_leg(self.parameters)
-            mission.follow(report)
+            mission.come_to_rest(self.parameters)
+            mission.follow(report, self.parameters)
             longitudinal.survey(self.parameters, report, mission.progress)
             return mission.stop(self.parameters)
         if report.freewheeling and (longitudinal.at_end or not report.may_shift):

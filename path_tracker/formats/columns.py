@@ -13,6 +13,8 @@ QUANTITIES = {
     'lon': ('lon', 'long', 'lng', 'longitude'),
     'yaw': ('yaw', 'psi', 'theta', 'heading'),
     'speed': ('speed', 'velocity', 'vel', 'v', 'vx', 'speedlimit', ''),
+    'hold': ('hold', 'holdtime'),
+    **{part: (part,) for part in ('qx', 'qy', 'qz', 'qw')},
 }
 SPEED_UNITS = {
     'mps': 1.0,
@@ -38,6 +40,7 @@ UNITS = {
     'lat': _DEGREES,
     'lon': _DEGREES,
     'speed': SPEED_UNITS,
+    'hold': {'s': 1.0, 'sec': 1.0, 'seconds': 1.0},
     'yaw': {'rad': 1.0, 'radians': 1.0, 'deg': math.pi / 180, 'degrees': math.pi / 180},
 }
 _FILLERS = ('field', 'pose', 'position', 'pos', 'utm', 'ref', 'target', 'gps')
@@ -69,11 +72,10 @@ def recognise(names: list[str]) -> dict[str, Column]:
                     word
                     and word != 'ms'
                     and word.startswith(stem)
-                    and (not unit or unit in UNITS[quantity])
+                    and (not unit or unit in UNITS.get(quantity, ()))
                 ):
-                    found.setdefault(
-                        quantity, Column(number, name.strip(), UNITS[quantity].get(unit))
-                    )
+                    scale = UNITS[quantity][unit] if unit else None
+                    found.setdefault(quantity, Column(number, ' '.join(name.split()), scale))
     return found
 
 

@@ -1,0 +1,113 @@
+"""Open a path file with the reader for its format."""
+
+from __future__ import annotations
+
+import json
+import os
+import pathlib
+import re
+from collections.abc import Callable, Sequence
+
+from path_tracker.bundled import find_track
+from path_tracker.errors import InputError, Unsupported
+from path_tracker.formats import mavlink, recording, tum
+from path_tracker.formats.geojson import read_geojson
+from path_tracker.formats.gpx import read_gpx
+from path_tracker.formats.kml import read_kml
+from path_tracker.formats.meaning import Origin, interpret
+from path_tracker.formats.npy import read_npy
+from path_tracker.formats.table import Table
+from path_tracker.formats.text import read_text
+from path_tracker.formats.yaml_points import read_yaml
+from path_tracker.path.waypoints import Path
+
+SUPPORTED = (
+    'CSV or text, YAML, `ros2 topic echo` of a Path, Mission Planner .waypoints, QGroundControl '
+    '.plan, GPX, KML, GeoJSON, TUM and .npy'
+)
+MAX_BYTES = 256 * 2**20
+MAX_JSON_BYTES = 32 * 2**20  # the parser needs up to 30 times as much memory
+TEXT = ('.csv', '.tsv', '.txt', '.tum', '.waypoints')
+ECHO = re.compile(rb'^header:\s+(seq|stamp):', re.MULTILINE)
+MARKUP = re.compile(rb'(\xef\xbb\xbf)?\s*(<[?!a-z]|[{[]\s*["{[])')  # it starts as XML or JSON does
+
+
+def load_path(
+    file: str | os.PathLike[str],
+    columns: str | Sequence[str] | None = None,
+    speed_unit: str | None = None,
+    origin: Origin = None,
+) -> Path:
+    """Read a path file, or a bundled track by name.
+
+    `columns` names the columns in order, as in 'x,y,_,speed', in place of any header. `speed_unit`
+    is m/s, km/h or mph, for a speed column that does not state one. `origin` is the latitude and
+    longitude that become (0, 0), or 'first' for the first point, which is the default.
+    """
+    found = find_track(pathlib.Path(file).expanduser())
+    named = (columns.split(',') if isinstance(columns, str) else list(columns)) if columns else []
+    suffix = found.suffix.lower()
+    try:
+        with found.open('rb') as stream:
+            data = b'' if found.stat().st_size > MAX_BYTES else stream.read(MAX_BYTES + 1)
+        _check_bytes(max(found.stat().st_size, len(data)), MAX_BYTES)
+        table = READERS[suffix](data) if suffix in READERS else _read_by_content(data, named)
+        path = interpret(table, named, speed_unit, origin)
+        path.check()
+    except OSError as error:
+        raise InputError(f'{file}: {error.strerror}') from None
+    except InputError as error:
+        if isinstance(error, Unsupported) or suffix not in (*READERS, *TEXT):
+            raise InputError(
+                f'{file}: its format is unsupported, or {error}. The formats are {SUPPORTED}'
+            ) from None
+        raise InputError(f'{file}: {error}') from None
+    return path
+
+
+def _check_bytes(size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f'it is larger than the limit of {limit >> 20} MiB')
+
+
+def _read_by_content(data: bytes, named: list[str]) -> Table:
+    """Several formats go by the name .txt."""
+    if recording.is_recording(data):
+        return recording.read_recording(data)
+    if mavlink.is_waypoint_list(data):
+        return mavlink.read_waypoint_list(read_text(data))
+    if ECHO.search(data, 0, 2000):
+        return read_yaml(data)
+    if MARKUP.match(data, 0, 2000):
+        raise Unsupported('it is XML or JSON under the wrong file name')
+    table = read_text(data)
+    return tum.read_tum(table) if not named and tum.is_tum(read_text(data)) else table
+
+
+def _read_json(data: bytes) -> Table:
+    _check_bytes(len(data), MAX_JSON_BYTES)
+    try:
+        root = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f'it is not valid JSON: {error}') from None
+    if not isinstance(root, dict) or not ('type' in root or 'mission' in root):
+        raise Unsupported('it is JSON, but neither GeoJSON nor a QGroundControl plan')
+    kind, read = ('a plan', mavlink.read_plan) if 'mission' in root else ('GeoJSON', read_geojson)
+    try:
+        return read(root)
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
+        raise InputError(f'a part of it is missing, or is not what {kind} has there') from None
+
+
+READERS: dict[str, Callable[[bytes], Table]] = {
+    '.yaml': read_yaml,
+    '.yml': read_yaml,
+    '.gpx': read_gpx,
+    '.kml': read_kml,
+    '.json': _read_json,
+    '.geojson': _read_json,
+    '.plan': _read_json,
+    '.npy': read_npy,
+}

@@ -1,0 +1,125 @@
+"""A list of points in YAML, which `ros2 topic echo` of a Path is too."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from path_tracker.errors import InputError, Unsupported
+from path_tracker.formats.table import MAX_COLUMNS, SHOWN, Table, text_of
+from path_tracker.path.waypoints import check_size
+
+LISTS = ('waypoints', 'points', 'path', 'poses')
+MAX_VALUES = 4_000_000
+MAX_DEPTH = 32  # the parser's own recursion would crash on a deep one
+
+
+class _Mapping(dict[str, Any]):
+    __slots__ = ('line',)
+    line: int
+
+
+class _List(list[Any]):
+    __slots__ = ('line',)
+    line: int
+
+
+def read_yaml(data: bytes) -> Table:
+    try:
+        documents = [each for each in _documents(data) if each]
+    except yaml.YAMLError as error:
+        raise InputError(' '.join(str(error).split())) from None
+    root = documents[-1] if documents else None
+    if not isinstance(points := _points_in(root), _List):
+        raise Unsupported('found no list of points under `waypoints`, `points`, `path` or `poses`')
+    if len(documents) > 1 and not _is_message(root):
+        raise InputError(f'it holds {len(documents)} YAML documents; keep the one to drive')
+    notes = [f'took the last of its {len(documents)} messages'] if len(documents) > 1 else []
+    check_size(len(points))
+    if points[-1:] == ['...']:
+        raise InputError('`ros2 topic echo` has cut the path short; echo it with --full-length')
+    rows = [_flattened(point, points.line) for point in points]
+    if _is_message(root) and rows and 'qw' not in rows[-1]:
+        raise InputError('its last pose is cut off; echo the path with --once')
+    names: dict[str, None] = {}
+    for row in rows:
+        if isinstance(row, dict):
+            names.update(dict.fromkeys(row))
+        if max(len(names), len(row)) > MAX_COLUMNS:
+            raise InputError(f'line {row.line}: the points have over {MAX_COLUMNS} different keys')
+    header = root.get('header') if isinstance(root, dict) else None
+    frame = text_of(header.get('frame_id', '')) if isinstance(header, dict) else ''
+    cells = (
+        (row.line, [row.get(name, '') for name in names] if isinstance(row, dict) else row)
+        for row in rows
+    )
+    return Table(list(names), cells, notes, frame=frame)
+
+
+def _is_message(root: object) -> bool:
+    return isinstance(root, dict) and 'header' in root and 'poses' in root
+
+
+def _points_in(root: Any) -> Any:
+    if isinstance(root, dict):
+        return next((value for key, value in root.items() if key.lower() in LISTS), None)
+    return root
+
+
+def _flattened(point: object, line: int) -> _Mapping | _List:
+    """Return a point as it is, or the position and the orientation of a pose side by side."""
+    if not isinstance(point, (_Mapping, _List)):
+        raise InputError(
+            f'line {line}: a point must be a mapping or a list, not {text_of(point)[:SHOWN]!r}'
+        )
+    pose = point.get('pose', point) if isinstance(point, dict) else None
+    if len(point) > MAX_COLUMNS or not isinstance(pose, dict) or 'position' not in pose:
+        return point
+    flat = _Mapping()
+    flat.line = point.line
+    for part, prefix, axes in (('position', '', 'xyz'), ('orientation', 'q', 'xyzw')):
+        if isinstance(values := pose.get(part), dict):
+            flat.update({prefix + axis: values[axis] for axis in axes if axis in values})
+    assert isinstance(point, dict)
+    flat.update({key: value for key, value in point.items() if isinstance(value, str)})
+    return flat
+
+
+def _documents(data: bytes) -> Iterator[Any]:
+    """Build lists, mappings and strings from the parser's events, within limits that `load` lacks."""
+    anchors: dict[str, Any] = {}
+    open_lists: list[_List] = []  # a mapping is a list of keys and values until it ends
+    open_anchors: list[str | None] = []
+    for count, event in enumerate(yaml.parse(data, getattr(yaml, 'CSafeLoader', yaml.SafeLoader))):
+        value: Any
+        if count > MAX_VALUES or len(open_lists) > MAX_DEPTH:
+            raise InputError(f'YAML may have {MAX_VALUES:,} values, nested {MAX_DEPTH} deep')
+        if isinstance(event, yaml.ScalarEvent):
+            value, anchor = event.value, event.anchor
+        elif isinstance(event, yaml.CollectionStartEvent):
+            open_lists.append(_List())
+            open_lists[-1].line = event.start_mark.line + 1
+            open_anchors.append(event.anchor)
+            continue
+        elif isinstance(event, yaml.CollectionEndEvent):
+            value, anchor = open_lists.pop(), open_anchors.pop()
+            if isinstance(event, yaml.MappingEndEvent):
+                line, value = (
+                    value.line,
+                    _Mapping(zip(map(text_of, value[::2]), value[1::2], strict=True)),
+                )
+                value.line = line
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                raise InputError(f'line {event.start_mark.line + 1}: an alias has no anchor')
+            value, anchor = anchors[event.anchor], None
+        else:
+            continue
+        if anchor:
+            anchors[anchor] = value
+        if open_lists:
+            open_lists[-1].append(value)
+        else:
+            yield value
