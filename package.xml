@@ -28,6 +28,7 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
+  <exec_depend>trajectory_msgs</exec_depend>
 
   <test_depend>launch_testing</test_depend>
   <test_depend>python3-hypothesis</test_depend>

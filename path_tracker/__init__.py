@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from path_tracker.errors import InputError
     from path_tracker.faults import Fault
+    from path_tracker.formats.files import load_path
     from path_tracker.messages import Command, State, Status
     from path_tracker.observer import Observer
     from path_tracker.parameters.presets import load_parameters
-    from path_tracker.formats.files import load_path
     from path_tracker.path.waypoints import Path
     from path_tracker.tracker import Tracker
 

@@ -26,7 +26,7 @@ def parser() -> argparse.ArgumentParser:
         add(
             'file',
             metavar='FILE',
-            help=f'a CSV, text, YAML or GPX file, or one of {", ".join(names(TRACKS, ".csv"))}',
+            help=f'a path file, such as CSV, GPX or a mission, or one of {", ".join(names(TRACKS, ".csv"))}',
         )
         add(
             '--vehicle',

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from path_tracker.errors import InputError
+from path_tracker.formats.files import load_path
 from path_tracker.parameters import schema
 from path_tracker.parameters.laws import LAWS
 from path_tracker.parameters.presets import learned_yaml, load_parameters, parse
-from path_tracker.formats.files import load_path
 from path_tracker.path.route import build_route
 from path_tracker.path.waypoints import Path
 from path_tracker.simulation.metrics import UNITS, measure
@@ -78,8 +78,9 @@ def inspect(options: Namespace) -> bool:
         'columns': [
             'x',
             'y',
-            *(name for name in ('yaw', 'speed') if getattr(path, name) is not None),
+            *(name for name in ('yaw', 'speed', 'hold') if getattr(path, name) is not None),
         ],
+        'frame': path.frame or None,
         'length': round(route.length, 3),
         'legs': len(route.legs),
         'starts': {1: 'forwards', -1: 'in reverse', 0: 'whichever way the vehicle faces'}[

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from path_tracker import InputError, State, load_path
+from path_tracker import InputError, load_path
 from path_tracker.formats.recording import Recording
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
@@ -137,7 +137,9 @@ def test_a_recording_with_reversing_replays_as_it_is(tmp_path):
         tmp_path / 'route.csv',
     )
     simulation, recording = Simulation(path, ROVER | {'simulator.seed': 1}), Recording(file, 0.1)
-    simulation.sensor = lambda state: recording.add(state) or state
+    simulation.sensor = lambda state: (
+        recording.add(state.x, state.y, state.yaw, state.speed) or state
+    )
     simulation.run()
     assert len(load_path(file)) == recording.count  # it is all there before the file is closed
     recording.close()
@@ -149,7 +151,7 @@ def test_a_recording_with_reversing_replays_as_it_is(tmp_path):
 def test_a_recording_never_overwrites(tmp_path):
     (tmp_path / 'route.csv').write_text('mine')
     with pytest.raises(InputError, match='exists'):
-        Recording(tmp_path / 'route.csv', 0.1).add(State(0, 0, 0, 0))
+        Recording(tmp_path / 'route.csv', 0.1).add(0, 0, 0, 0)
     assert (tmp_path / 'route.csv').read_text() == 'mine'
 
 
@@ -161,5 +163,5 @@ def test_recording_format_1_opens(load):
     assert (path.xy.tolist(), path.yaw.tolist(), path.speed.tolist()) == (
         [[0, 0], [-0.1, 0]],
         [0, 0],
-        [0, 0.4],
+        [math.inf, 0.4],
     )

@@ -78,7 +78,7 @@ def test_slow_steering_lowers_the_speed_into_a_bend():
 )
 def test_no_shaping_beats_the_ceiling(preview, crawl, ease_up, ease_down):
     """A bend between samples, a floor above the grip, and a filter too slow to brake."""
-    zone = np.where(np.arange(len(KINK)) > 300, 3.0, 0.0)
+    zone = np.where(np.arange(len(KINK)) > 300, 3.0, np.inf)
     run = Simulation(
         Path(KINK.xy, speed=zone),
         SEDAN
@@ -121,19 +121,22 @@ def test_shaping_does_what_it_says():
     assert speed_at(20, ease_up=0.1) < speed_at(20) - 2
 
 
-def test_a_zone_is_entered_at_its_speed_and_zero_means_none():
+def test_a_zone_is_entered_at_its_speed_and_infinity_means_none():
     path = straight(400, 1)
-    limits = np.where(abs(path.xy[:, 0] - 200) <= 30, 5.0, np.where(path.xy[:, 0] < 100, 0.0, -1.0))
+    limits = np.where(
+        abs(path.xy[:, 0] - 200) <= 30, 5.0, np.where(path.xy[:, 0] < 100, np.inf, -1.0)
+    )
     log = Simulation(Path(path.xy, speed=limits), SEDAN).run().log
     assert log.speed[abs(log.x - 200) <= 30] == pytest.approx(5, abs=0.12)
     assert min(log.speed[log.x < 170].max(), log.speed[log.x > 230].max()) > 15
 
 
-def test_standstill_and_reverse_samples_neither_stall_nor_lift_the_limit():
+def test_standstill_and_reverse_samples_neither_stall_nor_lift_the_limit(tmp_path):
     path = arcs([(4, 0), (-3, 0.3)], 0.05)
     speed = np.where(np.arange(len(path)) <= 80, 0.7, -0.4)
     speed[[0, 1, 2, 40, 41, 42, 43, 44, 80, -1]] = 0, 1e-4, 0.01, 0, 0, 0, -0.002, 0, 0, 0
-    run = Simulation(Path(path.xy, path.yaw, speed), ROVER).run()
+    np.savetxt(file := tmp_path / 'a.txt', np.c_[path.xy, path.yaw, speed], header='x y yaw v_mps')
+    run = Simulation(load_path(file), ROVER).run()
     assert run.finished
     assert (run.log.speed.max(), run.log.speed.min()) == pytest.approx((0.7, -0.4), abs=0.04)
     assert run.log.time[-1] < 17

@@ -105,7 +105,7 @@ class World:
             else:
                 side.take_speed_limit(message, latched, now)
             if news and role == LONGITUDINAL:
-                side.path_due = True
+                side.note_path()
 
     def _take_letter(self, role, text):
         side = self.sides[role]

@@ -65,6 +65,15 @@ def load_path(
     return path
 
 
+def frame_for(path: Path, asked: str) -> str:
+    """Return the frame to publish a file's path in. It may not be another than the file names."""
+    if asked and path.frame and asked.lstrip('/') != path.frame.lstrip('/'):
+        raise InputError(
+            f'the path was recorded in the frame {path.frame!r}, so it cannot be replayed in {asked!r}'
+        )
+    return asked or path.frame or 'map'
+
+
 def _check_bytes(size: int, limit: int) -> None:
     if size > limit:
         raise InputError(f'it is larger than the limit of {limit >> 20} MiB')

@@ -43,7 +43,7 @@ def interpret(table: Table, named: list[str], speed_unit: str | None, origin: Or
         speed = _without_standstills(speed, [] if table.recorded else notes)
     hold = cells.numbers(columns['hold'], 0.0, endless=True) if 'hold' in columns else None
     return Path(
-        xy, yaw, speed, notes, hold if hold is not None and hold.any() else None, table.frame
+        xy, yaw, speed, hold if hold is not None and hold.any() else None, notes, table.frame
     )
 
 

@@ -64,7 +64,7 @@ def _rows(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[Row]:
     for number, text in lines:
         try:
             if SKIPPED.match(text):
-                cells = []
+                cells: list[str] = []
             elif '"' in text:
                 text, cells = _quoted(text, lines, separator)
             else:

@@ -87,12 +87,18 @@ def _flattened(point: object, line: int) -> _Mapping | _List:
     return flat
 
 
+def _line(event: Any) -> int:
+    line: int = event.start_mark.line + 1
+    return line
+
+
 def _documents(data: bytes) -> Iterator[Any]:
     """Build lists, mappings and strings from the parser's events, within limits that `load` lacks."""
     anchors: dict[str, Any] = {}
     open_lists: list[_List] = []  # a mapping is a list of keys and values until it ends
     open_anchors: list[str | None] = []
-    for count, event in enumerate(yaml.parse(data, getattr(yaml, 'CSafeLoader', yaml.SafeLoader))):
+    events = yaml.parse(data, getattr(yaml, 'CSafeLoader', yaml.SafeLoader))
+    for count, event in enumerate(events):
         value: Any
         if count > MAX_VALUES or len(open_lists) > MAX_DEPTH:
             raise InputError(f'YAML may have {MAX_VALUES:,} values, nested {MAX_DEPTH} deep')
@@ -100,7 +106,7 @@ def _documents(data: bytes) -> Iterator[Any]:
             value, anchor = event.value, event.anchor
         elif isinstance(event, yaml.CollectionStartEvent):
             open_lists.append(_List())
-            open_lists[-1].line = event.start_mark.line + 1
+            open_lists[-1].line = _line(event)
             open_anchors.append(event.anchor)
             continue
         elif isinstance(event, yaml.CollectionEndEvent):
@@ -113,7 +119,7 @@ def _documents(data: bytes) -> Iterator[Any]:
                 value.line = line
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
-                raise InputError(f'line {event.start_mark.line + 1}: an alias has no anchor')
+                raise InputError(f'line {_line(event)}: an alias has no anchor')
             value, anchor = anchors[event.anchor], None
         else:
             continue

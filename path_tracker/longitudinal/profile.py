@@ -110,11 +110,12 @@ class Profile:
         )
 
     def read(self, speeds: Array, station: float) -> float:
+        """Between samples the acceleration is steady, so the squared speed is linear."""
         leg = self.track.leg
         position = clamp((station - self.start) / leg.spacing, 0.0, leg.last - 1e-6)
         index = int(position)
-        before: float = speeds.item(index)
-        return before + (position - index) * (float(speeds.item(index + 1)) - before)
+        before, after = speeds.item(index) ** 2, speeds.item(index + 1) ** 2
+        return math.sqrt(before + (position - index) * (after - before))
 
 
 def _are_close(first: tuple[float, ...], second: tuple[float, ...], share: float) -> bool:
@@ -202,16 +203,17 @@ def _limit_jerk(speed: Array, spacing: float, window: float) -> Array:
     """
     if np.ptp(speed) < 1e-6:
         return speed
-    time = np.cumsum(spacing / np.maximum(speed, 0.05))
+    time = np.append(0.0, np.cumsum(2 * spacing / np.maximum(speed[1:] + speed[:-1], STANDSTILL)))
     # Ticks as fine as the samples miss no dip. Their number stays in proportion to the samples'.
     tick = max(min(window / 8, spacing / speed.max()), time[-1] / (8 * len(speed) + 1000))
     ticks, size = np.arange(time[0], time[-1] + tick, tick), 2 * round(window / tick / 2) + 1
-    even = np.interp(ticks, time, speed)
+    # A slope carries on before the start, or each new plan would ease in again.
+    even = np.pad(np.interp(ticks, time, speed), (size, 0), 'reflect', reflect_type='odd')
     lowest = minimum_filter1d(even, size, mode='nearest')
     lowered, mean = even, uniform_filter1d(even, size, mode='nearest')
     for _ in range(EASINGS):
         added = maximum_filter1d(np.maximum(mean - even, 0.0), size, mode='nearest')
         lowered = np.maximum(lowered - added, lowest)
         mean = uniform_filter1d(lowered, size, mode='nearest')
-    eased: Array = np.minimum(np.interp(time, ticks, mean), speed)
+    eased: Array = np.minimum(np.interp(time, ticks, mean[size:]), speed)
     return eased

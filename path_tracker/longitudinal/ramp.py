@@ -10,6 +10,7 @@ from path_tracker.numerics import clamp
 from path_tracker.parameters import Parameters
 
 URGENT = 0.1  # s in which to get back under the ceiling
+GLANCE = 0.01  # m over which the ceiling's slope is taken, at the least
 LANDING = 0.92  # share of the braking limit that is planned for a stop
 
 
@@ -46,7 +47,8 @@ class Ramp:
         limits, dead_band = parameters.limits, parameters.vehicle.min_speed
         up = min(profile.acceleration, report.spare_acceleration)
         down = limits.braking_within(report.spare_braking)
-        wanted, most = self._aim(parameters, profile, station, outside, max(dt, URGENT))
+        trailing = max(report.speed_lag - self._lead, 0.0)
+        wanted, most = self._aim(parameters, profile, station, outside, max(dt, URGENT), trailing)
         jerk = limits.jerk * dt
         acceleration = min(
             clamp(wanted, self.acceleration - jerk, self.acceleration + jerk),
@@ -109,17 +111,28 @@ class Ramp:
         station: float,
         outside: float,
         urgent: float,
+        trailing: float,
     ) -> tuple[float, float]:
-        """Return the acceleration that meets the limits smoothly, and the most that meets them at all."""
+        """Return the acceleration that meets the limits smoothly, and the most that meets them at all.
+
+        The vehicle follows the reference `trailing` seconds late, so the reference is that far ahead on
+        a slope. Otherwise a planner that starts from the measured speed would keep pulling it back.
+        """
         shaping, speed = parameters.speed, self.speed
         easing = max(parameters.limits.easing_time, urgent)
         ceiling = profile.read(profile.ceiling, station)
-        slope = (profile.read(profile.ceiling, station + urgent / 2 * speed) - ceiling) * 2 / urgent
         self.limit = target = min(ceiling, outside)
-        wanted = min(slope + (ceiling - speed) / easing, (outside - speed) / easing)
+        ahead = max(urgent / 2 * speed, GLANCE)
+        slope = (profile.read(profile.ceiling, max(station, 0.0) + ahead) ** 2 - ceiling**2) / (
+            2 * ahead
+        )
+        if slope < 0:  # a slower vehicle meets it more slowly
+            slope *= min(speed / ceiling, 1.0)
+        led = ceiling + slope * trailing
+        wanted = min(slope + (led - speed) / easing, (outside - speed) / easing)
         if shaping.preview:
             target = min(target, profile.read(profile.target, station))
         if (target > speed and shaping.ease_up) or target < self.limit:
             rate = shaping.ease_up if target > speed else shaping.ease_down
             wanted = min(wanted, (target - speed) * min(rate or math.inf, 1 / easing))
-        return wanted, slope + (ceiling - speed) / urgent
+        return wanted, slope + (max(ceiling, led) - speed) / urgent

@@ -11,8 +11,9 @@ from tf2_msgs.msg import TFMessage
 
 from path_tracker.errors import InputError
 from path_tracker.nodes import topics
-from path_tracker.nodes.frames import IDENTITY, compose, invert, to_pose, yaw_of
+from path_tracker.nodes.frames import IDENTITY, compose, invert, to_pose
 from path_tracker.nodes.wire import Reading
+from path_tracker.numerics import yaw_of
 from path_tracker.path.waypoints import Path
 from path_tracker.supervision.link import Anchor, Pose
 
@@ -53,8 +54,8 @@ class VehicleFrames:
 def anchored(path: Path, anchor: Anchor) -> Path:
     if not anchor.pose:
         raise InputError('it is in a frame on the vehicle, whose place was not known when it came')
-    turn = yaw_of(anchor.pose)
+    turn = yaw_of(*anchor.pose[3:])
     points = path.xy @ (1, 1j) * cmath.rect(1.0, turn) + complex(*anchor.pose[:2])
     # Orientations that were left at identity say nothing, however they are turned.
     yaw = path.yaw + turn if path.yaw is not None and path.yaw.any() else None
-    return Path(np.column_stack([points.real, points.imag]), yaw, path.speed)
+    return Path(np.column_stack([points.real, points.imag]), yaw, path.speed, hold=path.hold)

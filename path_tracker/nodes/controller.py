@@ -12,6 +12,7 @@ from nav_msgs.msg import Odometry, Path
 from rclpy.duration import Duration
 from rclpy.serialization import deserialize_message
 from std_msgs.msg import Float64
+from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 from path_tracker.errors import InputError
 from path_tracker.messages import Command
@@ -48,6 +49,9 @@ class ControllerNode(Program, Generic[OwnSide]):
         self.side = make_side(self.server.values)
         self._link = Link(self, role, self.guarded(self.on_letter), self.guarded(self._on_offer))
         topics.subscribe_to_all(self, Path, 'path', self.guarded(self._on_path))
+        topics.subscribe_to_all(
+            self, MultiDOFJointTrajectory, 'trajectory', self.guarded(self._on_trajectory)
+        )
         topics.subscribe_to_all(self, Float64, 'speed_limit', self.on_speed_limit)
         topics.subscribe(
             self, Odometry, 'odom', self.guarded(self.on_odometry), topics.BEST_EFFORT, raw=True
@@ -82,6 +86,9 @@ class ControllerNode(Program, Generic[OwnSide]):
     def _on_path(self, data: bytes, latched: bool) -> None:
         if self.side.shared.take_path(data, latched, wire.is_empty_path(data), self.seconds()):
             self.on_new_path()
+
+    def _on_trajectory(self, data: bytes, latched: bool) -> None:
+        self._on_path(wire.TRAJECTORY + data, latched)
 
     def _on_offer(self, data: bytes) -> None:
         if self.side.shared.take_offer(data):

@@ -12,7 +12,7 @@ from transforms3d.quaternions import qinverse, qmult, quat2mat
 from path_tracker.faults import Fault, Stop
 from path_tracker.messages import State
 from path_tracker.nodes.wire import Reading
-from path_tracker.numerics import clamp
+from path_tracker.numerics import clamp, yaw_of
 from path_tracker.parameters.wiring import Odometry
 from path_tracker.supervision.link import Pose
 
@@ -28,11 +28,6 @@ def compose(outer: Pose, inner: Pose) -> Pose:
 def invert(pose: Pose) -> Pose:
     w, *vector = qinverse((pose[6], *pose[3:6])).tolist()
     return compose((0.0, 0.0, 0.0, *vector, w), (-pose[0], -pose[1], -pose[2], *IDENTITY[3:]))
-
-
-def yaw_of(pose: Pose) -> float:
-    i, j, k, w = pose[3:]
-    return math.atan2(2 * (w * k + i * j), w * w + i * i - j * j - k * k)
 
 
 def to_pose(transform: Any) -> Pose:
@@ -52,7 +47,9 @@ def to_state(reading: Reading, correction: Pose | None, mount: Pose | None) -> S
         outer = compose(correction, outer)
     variance = reading.position_variance
     deviation = None if variance <= 0 else math.sqrt(variance)  # NaN stays so, and is a fault
-    return State(reading.stamp, outer[0], outer[1], yaw_of(outer), speed, yaw_rate, deviation)
+    return State(
+        reading.stamp, outer[0], outer[1], float(yaw_of(*outer[3:])), speed, yaw_rate, deviation
+    )
 
 
 class Frames:

@@ -1,31 +1,21 @@
-"""Make routes from Path messages, in a thread, so that a long path does not hold up control."""
+"""Make routes from messages, in a thread, so that a long path does not hold up control."""
 
 from __future__ import annotations
 
 from concurrent.futures import Future, ThreadPoolExecutor
 
-import numpy as np
 from rclpy.node import Node
 
 from path_tracker.errors import InputError
 from path_tracker.nodes import wire
 from path_tracker.nodes.anchors import VehicleFrames, anchored
+from path_tracker.nodes.paths import to_path
 from path_tracker.parameters import Parameters
-from path_tracker.path.waypoints import Path
 from path_tracker.supervision.failover import Arrival, LongitudinalSide
 from path_tracker.supervision.link import Anchor
 from path_tracker.supervision.navigator import Navigator
 
 OLDEST = 0.5  # s; an older pose does not say where the vehicle is
-
-
-def to_path(poses: wire.Poses, speed_from_z: bool) -> Path:
-    i, j, k, w = poses.table[:, 3:].T
-    return Path(
-        poses.table[:, :2],
-        np.arctan2(2 * (w * k + i * j), w * w + i * i - j * j - k * k),
-        poses.table[:, 2] if speed_from_z else None,
-    )
 
 
 def prepare(
@@ -54,7 +44,8 @@ class Intake:
         self._unplaced = False  # the newest path may have to be anchored, once there is odometry
 
     def note_path(self) -> None:
-        self._side.path_due = self._unplaced = True
+        self._side.note_path()
+        self._unplaced = True
 
     def attend(self, now: float) -> None:
         side = self._side

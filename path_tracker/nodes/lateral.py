@@ -89,5 +89,6 @@ class LateralNode(ControllerNode[LateralSide]):
             self.status.announce(command, side.path_stamp, self.server.values.limits.max_speed)
             frame = side.frame or self._odometry_frame
             self._telemetry.show(side.pilot, side.plan, command, frame, seconds)
+            self._telemetry.show_progress(command, side.plan.time, side.path_stamp)
         else:
             self.status.withdraw()

@@ -14,10 +14,10 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from path_tracker.bundled import CONFIG, find, find_track, names
 from path_tracker.errors import InputError
+from path_tracker.formats.files import frame_for, load_path
 from path_tracker.nodes.main import LAUNCHER
 from path_tracker.parameters import LATERAL, LONGITUDINAL, schema
 from path_tracker.parameters.presets import load_parameters, parse
-from path_tracker.formats.files import load_path
 from path_tracker.simulation.settings import Settings
 
 PLATFORMS = CONFIG / 'platforms'
@@ -27,11 +27,15 @@ ARGUMENTS = {
     'params_file': ('', 'A parameter file that overrides both.'),
     'path_file': ('', 'A path file or a bundled track, to publish on the path topic.'),
     'loop': ('', 'true laps the path.'),
-    'path_frame': ('map', "The frame of the file's positions."),
+    'path_frame': (
+        '',
+        "The frame of the file's positions: by default the one that it names, or map.",
+    ),
     'columns': ('', "The file's columns in order, such as x,y,_,speed."),
     'speed_unit': ('', 'm/s, km/h or mph, where the file does not say.'),
     'origin': ('', 'For a GPS file: LATITUDE,LONGITUDE of the origin of that frame, or first.'),
     'path_topic': ('path', 'nav_msgs/Path in.'),
+    'trajectory_topic': ('trajectory', 'trajectory_msgs/MultiDOFJointTrajectory in.'),
     'odom_topic': ('odom', 'nav_msgs/Odometry in.'),
     'steering_topic': ('steering', "The wheels' angle in, if steering_sensor.type is set."),
     'drive_topic': ('drive', 'The command out.'),
@@ -74,7 +78,7 @@ def _values(arguments: dict[str, str], simulated: bool) -> dict[str, Any]:
     platform = arguments['platform'] and str(
         find(Path(arguments['platform']), PLATFORMS, '.yaml', 'platform')
     )
-    values: dict[str, Any] = {'path.speed_from_z': True} if arguments['path_file'] else {}
+    values: dict[str, Any] = {}
     for file in filter(None, (arguments['vehicle'], platform, arguments['params_file'])):
         values.update(load_parameters(file, simulated, namespace))
     if arguments['loop']:
@@ -90,13 +94,22 @@ def _values(arguments: dict[str, str], simulated: bool) -> dict[str, Any]:
     return values
 
 
+def _source(arguments: dict[str, str]) -> dict[str, str]:
+    """Return path_publisher's parameters. The file is read here too, so that a bad one ends the launch."""
+    file = str(find_track(Path(arguments['path_file']).expanduser()).absolute())
+    reading = {name: arguments[name] for name in ('columns', 'speed_unit', 'origin')}
+    path = load_path(file, **{name: text or None for name, text in reading.items()})
+    return {'file': file, 'frame_id': frame_for(path, arguments['path_frame']), **reading}
+
+
 def _nodes(context: LaunchContext, simulated: bool) -> list[Node]:
     arguments = dict(context.launch_configurations)
     if simulated and not arguments['path_file']:
         arguments['path_file'] = 'small_circuit' if arguments['vehicle'] == 'f1tenth' else 'circuit'
     values = _values(arguments, simulated)
     remappings = [
-        (topic, arguments[f'{topic}_topic']) for topic in ('path', 'odom', 'steering', 'drive')
+        (topic, arguments[f'{topic}_topic'])
+        for topic in ('path', 'trajectory', 'odom', 'steering', 'drive')
     ]
 
     def node(
@@ -120,16 +133,13 @@ def _nodes(context: LaunchContext, simulated: bool) -> list[Node]:
             **options,
         )
 
+    source = _source(arguments) if arguments['path_file'] else {}
+    if simulated:
+        values.setdefault('simulator.frame_id', source['frame_id'])
     controllers = ['tracker'] if _flag(arguments, 'single_process') else [LATERAL, LONGITUDINAL]
     nodes = [node(executable, values) for executable in (*controllers, *['simulator'] * simulated)]
-    if arguments['path_file']:
-        file = str(find_track(Path(arguments['path_file']).expanduser()).absolute())
-        reading = {name: arguments[name] for name in ('columns', 'speed_unit', 'origin')}
-        # Read it here too, so that a bad file ends the launch before anything starts.
-        load_path(file, **{name: text or None for name, text in reading.items()})
-        nodes.append(
-            node('path_publisher', {'file': file, 'frame_id': arguments['path_frame'], **reading})
-        )
+    if source:
+        nodes.append(node('path_publisher', source | {'frame_id': arguments['path_frame']}))
     if _flag(arguments, 'nav2'):
         nodes.append(node('follow_path_server', {}))
     if _flag(arguments, 'rviz'):

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from nav_msgs.msg import Path
 from rclpy.node import Node
-from std_msgs.msg import String
+from std_msgs.msg import String, UInt8MultiArray
 
-from path_tracker.nodes import topics
+from path_tracker.nodes import topics, wire
 from path_tracker.parameters import LATERAL, LONGITUDINAL
 from path_tracker.supervision.link import PlanLetter, ReportLetter, encode
 
@@ -23,14 +22,20 @@ class Link:
     ) -> None:
         peer = LONGITUDINAL if role == LATERAL else LATERAL
         self._letters = topics.publisher(node, String, f'_link/from_{role}')
-        self._paths = topics.publisher(node, Path, f'_link/path_from_{role}')
+        self._paths = topics.publisher(node, UInt8MultiArray, f'_link/path_from_{role}')
         topics.subscribe(
             node, String, f'_link/from_{peer}', lambda message: on_letter(message.data)
         )
-        topics.subscribe(node, Path, f'_link/path_from_{peer}', on_offer, raw=True)
+        topics.subscribe(
+            node,
+            UInt8MultiArray,
+            f'_link/path_from_{peer}',
+            lambda data: on_offer(wire.unwrap(data)),
+            raw=True,
+        )
 
     def send(self, letter: ReportLetter | PlanLetter | None, offer: bytes | None) -> None:
         if letter:
             self._letters.publish(String(data=encode(letter)))
         if offer:
-            self._paths.publish(offer)
+            self._paths.publish(wire.wrap(offer))

@@ -6,11 +6,12 @@ import contextlib
 import math
 import time
 
-from std_srvs.srv import SetBool
+from std_msgs.msg import Int32
+from std_srvs.srv import SetBool, Trigger
 
 from path_tracker.errors import InputError
 from path_tracker.messages import State
-from path_tracker.nodes import wire
+from path_tracker.nodes import topics, wire
 from path_tracker.nodes.controller import WATCHDOG, ControllerNode
 from path_tracker.nodes.frames import to_state
 from path_tracker.nodes.intake import Intake
@@ -27,6 +28,8 @@ class LongitudinalNode(ControllerNode[LongitudinalSide]):
         self._intake = Intake(self, self.side)
         self._lonely_at = time.monotonic() + LONELY
         self.create_service(SetBool, 'enable', self._on_enable)
+        self.create_service(Trigger, 'release', self._on_release)
+        topics.subscribe(self, Int32, 'resume_from', self._on_resume)
 
     def configure(self, parameters: Parameters) -> None:
         before = self.server.values
@@ -47,6 +50,16 @@ class LongitudinalNode(ControllerNode[LongitudinalSide]):
         self.guarded(self._answer_again)()
         response.success, response.message = True, 'enabled' if request.data else 'paused'
         return response
+
+    def _on_release(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        response.success = self.side.navigator.mission.release()
+        response.message = 'released' if response.success else 'the vehicle is not at a hold'
+        self.guarded(self._answer_again)()
+        return response
+
+    def _on_resume(self, message: Int32) -> None:
+        self.side.resume_from = message.data
+        self.guarded(self._answer_again)()
 
     def on_speed_limit(self, data: bytes, latched: bool) -> None:
         super().on_speed_limit(data, latched)

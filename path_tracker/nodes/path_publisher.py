@@ -1,4 +1,4 @@
-"""Latch a path file as a Path, with its speed limits in position.z."""
+"""Latch a path file as a Path."""
 
 from __future__ import annotations
 
@@ -7,17 +7,21 @@ from dataclasses import dataclass
 from nav_msgs.msg import Path
 
 from path_tracker.errors import InputError
-from path_tracker.nodes import topics, wire
+from path_tracker.formats.files import frame_for, load_path
+from path_tracker.formats.meaning import GEOGRAPHIC
+from path_tracker.nodes import topics
 from path_tracker.nodes.base import Program, stamp
 from path_tracker.nodes.parameter_server import ParameterServer
+from path_tracker.nodes.paths import to_message
 from path_tracker.parameters.schema import option
-from path_tracker.formats.files import GEOGRAPHIC, load_path
 
 
 @dataclass(frozen=True)
 class Source:
     file: str = option('', 'The path file, or a bundled track. Setting it again publishes anew.')
-    frame_id: str = option('map', 'The frame that its positions are in.')
+    frame_id: str = option(
+        '', 'The frame that its positions are in: the one that it names, or map.'
+    )
     columns: str = option('', "The file's columns in order, such as x,y,_,speed.")
     speed_unit: str = option('', 'm/s, km/h or mph, where the file does not say.')
     origin: str = option(
@@ -35,19 +39,13 @@ class PathPublisher(Program):
         if not source.file:
             raise InputError('the parameter file is required')
         path = load_path(source.file, source.columns, source.speed_unit, source.origin or None)
+        frame = frame_for(path, source.frame_id)
         if not source.origin and any(note.startswith(GEOGRAPHIC) for note in path.notes):
             raise InputError(
                 f'{source.file} holds latitude and longitude: set origin to the LATITUDE,LONGITUDE '
-                f'of the origin of {source.frame_id}, or to first if that is the first point'
+                f'of the origin of {frame}, or to first if that is the first point'
             )
         for note in path.notes:
             self.get_logger().warning(note)
-        table = wire.planar_poses(
-            path.xy,
-            0.0 if path.yaw is None else path.yaw,
-            0.0 if path.speed is None else path.speed,
-        )
-        self._publisher.publish(
-            wire.write_path(wire.Poses(stamp(self.seconds()), source.frame_id, table))
-        )
-        self.get_logger().info(f'published {len(path)} points from {source.file}')
+        self._publisher.publish(to_message(path, stamp(self.seconds()), frame))
+        self.get_logger().info(f'published {len(path)} points from {source.file} in {frame}')

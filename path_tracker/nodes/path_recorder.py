@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nav_msgs.msg import Odometry as OdometryMessage
 from rclpy.qos import qos_profile_sensor_data
 
+from path_tracker.errors import InputError
+from path_tracker.formats.recording import Recording
 from path_tracker.nodes import topics, wire
 from path_tracker.nodes.base import Program
 from path_tracker.nodes.frames import Frames
 from path_tracker.nodes.parameter_server import ParameterServer
 from path_tracker.parameters.schema import number, option
 from path_tracker.parameters.wiring import Odometry
-from path_tracker.formats.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -41,18 +44,28 @@ class PathRecorder(Program):
 
     def _on_odometry(self, data: bytes) -> None:
         reading, target = wire.read_odometry(data), self._server.values
-        state = self._frames.state(
-            reading, target.frame_id.lstrip('/'), target.odometry, self.seconds()
-        )
+        recording = self._recording  # its frame holds, even if the odometry's changes
+        frame = recording.frame or (target.frame_id or reading.frame_id).lstrip('/')
+        state = self._frames.state(reading, frame, target.odometry, self.seconds())
         if state is None:
             assert self._frames.stop
             self.get_logger().warning(self._frames.stop.reason, throttle_duration_sec=5)
             return
-        if not self._recording.count:
-            self.get_logger().info(f'the frame is {target.frame_id or reading.frame_id}', once=True)
-        state.speed = math.hypot(*reading.twist[:2])  # right whatever its sign and frame
-        self._recording.add(state)
+        if not recording.count:
+            recording.frame = frame
+            self.get_logger().info(f'the frame is {frame or "not named"}', once=True)
+        with self._writing():  # the size of the twist is right whatever its sign and frame
+            recording.add(state.x, state.y, state.yaw, math.hypot(*reading.twist[:2]))
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.get_logger().error(str(error))
+            self.failed = True
 
     def finish(self) -> None:
-        self._recording.close()
+        with self._writing():
+            self._recording.close()
         self.get_logger().info(f'saved {self._recording.count} points to {self._file}')

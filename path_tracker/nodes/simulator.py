@@ -18,8 +18,8 @@ from path_tracker.errors import InputError
 from path_tracker.messages import PedalCommand
 from path_tracker.nodes import drive, steering_sensor, topics, wire
 from path_tracker.nodes.base import Program, stamp
-from path_tracker.nodes.intake import to_path
 from path_tracker.nodes.parameter_server import ParameterServer
+from path_tracker.nodes.paths import to_path
 from path_tracker.numerics import clamp
 from path_tracker.path.route import build_route
 from path_tracker.simulation.plant import Plant

@@ -1,4 +1,4 @@
-"""Diagnostics, plain topics for plotting, and shapes for RViz. Each is built only when it is heard."""
+"""Progress, diagnostics, topics for plotting, and shapes for RViz. Each is built only if it is heard."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped
 from nav_msgs.msg import Path
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from std_msgs.msg import Float64, String
 
-from path_tracker.messages import Command, Plan
+from path_tracker.messages import Command, Milestone, Plan, Status
 from path_tracker.nodes import topics, wire
 from path_tracker.nodes.base import stamp
 from path_tracker.nodes.status import describe
@@ -36,7 +37,12 @@ class Telemetry:
             name: topics.publisher(node, kind, f'tracking/{name}') for name, kind in kinds.items()
         }
         self._all['diagnostics'] = topics.publisher(node, DiagnosticArray, '/diagnostics')
+        self._all['progress'] = topics.publisher(node, DiagnosticArray, 'progress')
         self._heard = self._all
+        self._told: tuple[float, Status | None] = (
+            0.0,
+            None,
+        )  # when progress last was, and the status
         self._slow_at = self._shapes_at = self._slowest_step = 0.0
 
     def show(self, pilot: Pilot, plan: Plan, command: Command, frame: str, seconds: float) -> None:
@@ -75,6 +81,29 @@ class Telemetry:
             self._shapes_at = wall
             self._draw(pilot, plan, frame, slow)
 
+    def show_progress(self, command: Command, at: float, path_stamp: str) -> None:
+        """`at` is the time of the pose that the progress was worked out from."""
+        publisher, wall = self._heard.get('progress'), time.monotonic()
+        if (
+            not publisher
+            or at < 0
+            or (wall < self._told[0] + SHAPES and command.status is self._told[1])
+        ):
+            return
+        self._told = wall, command.status
+        figures = {name: getattr(command, name) for name in Milestone._fields}
+        values: dict[str, object] = {
+            name: '' if value is None else round(value, 3) for name, value in figures.items()
+        }
+        self._publish_status(publisher, command, {**values, 'path_stamp': path_stamp}, at)
+
+    def _publish_status(
+        self, publisher: Publisher, command: Command, values: dict[str, object], at: float
+    ) -> None:
+        message = DiagnosticArray(status=[describe(self._node.get_namespace(), command, values)])
+        message.header.stamp.sec, message.header.stamp.nanosec = stamp(at)
+        publisher.publish(message)
+
     def _summarise(self, pilot: Pilot, command: Command, figures: dict[str, float]) -> None:
         estimates, learning = pilot.estimator.estimates(), pilot.estimator.learning
         if learned := self._heard.get('learned'):
@@ -90,11 +119,7 @@ class Telemetry:
             )
             for name, (value, deviation) in estimates.items():
                 values[name], values[f'{name}.std'] = f'{value:.5g}', f'{deviation:.2g}'
-            message = DiagnosticArray(
-                status=[describe(self._node.get_namespace(), command, values)]
-            )
-            message.header.stamp.sec, message.header.stamp.nanosec = stamp(pilot.clock.now)
-            diagnostics.publish(message)
+            self._publish_status(diagnostics, command, values, pilot.clock.now)
 
     def _draw(self, pilot: Pilot, plan: Plan, frame: str, slow: bool) -> None:
         now = stamp(pilot.clock.now)

@@ -64,7 +64,9 @@ class Limits:
 @dataclass(frozen=True)
 class PathSettings:
     loop: bool = option(False, 'Lap for ever. Otherwise a path is driven once, even a closed one.')
-    speed_from_z: bool = option(False, "In ROS, read each pose's position.z as a speed limit.")
+    speed_from_z: bool = option(
+        False, "In ROS, read each pose's position.z as a speed limit, where zero stops."
+    )
     timeout: float = number(
         0.0, 0, 3600, 's', 'Stop when no path has come for this long; 0 waits for ever.'
     )

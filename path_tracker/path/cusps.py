@@ -21,9 +21,9 @@ ASKEW = 0.1  # rad; a vehicle cannot leave a cusp so far off the line by which i
 STRAIGHT = 0.999  # the least that a straight stretch's chord is of its length
 # The cosines within which an orientation points along a step, and an identity does.
 ALONG, EXACTLY_ALONG = 0.6, 0.9998
-SHUNT = (
-    0.5  # share of the most that a short reverse leg could turn the vehicle, which shows purpose
-)
+# Shares of the most that a short reverse leg could turn the vehicle. More than the first shows a
+# purpose, on top of up to the second for a bend that the path is in anyway.
+SHUNT, GENTLE = 0.15, 0.5
 
 
 def find_cusps(vertices: Vertices, path: Path, vehicle: Vehicle) -> list[int]:
@@ -74,10 +74,12 @@ def drop_slips(vertices: Vertices, path: Path, vehicle: Vehicle) -> Vertices:
             or _stops(path, vertices.source[tip - 1] + 1, vertices.source[tail + 1])
         ):
             continue
-        start, end = np.interp(reach, distance[before : after + 1], points[before : after + 1])
+        line = distance[before : after + 1], points[before : after + 1]
+        earlier, start, end = np.interp([reach[0] - length, *reach], *line)
         arriving, leaving = points[tip] - start, end - points[tail]
-        noise = 3 * vertices.jitter / length
-        if abs(np.angle(leaving * arriving.conjugate())) < SHUNT * length / radius + noise:
+        turned, bend = np.abs(np.angle(arriving.conjugate() * np.array([leaving, start - earlier])))
+        most = length / radius
+        if turned < SHUNT * most + min(bend, GENTLE * most) + 3 * vertices.jitter / length:
             free = tail + 1
             while free < after and along(points[free] - points[tip], arriving) < length / 2:
                 free += 1

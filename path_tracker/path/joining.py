@@ -99,10 +99,8 @@ def find_stand(place: Progress, before: Progress | None, slack: float, near: flo
     """
     route, distance = place.route, place.distance
     number = bisect_left(route.stands, distance - slack, key=lambda stand: stand.start) - 1
-    if (
-        number < 0
-        or route.stands[number].start == -math.inf
-        and route.stands[number].end < distance
+    if number < 0 or (
+        route.stands[number].start == -math.inf and route.stands[number].end < distance
     ):
         number += 1  # zeros that end behind the vehicle are where its profile begins
     while (stand := route.stand(number)) and stand.end < distance - slack:

@@ -33,7 +33,7 @@ def find_stands(path: Path, distance: Array, rests: Array, near: float) -> list[
     A zero that is `near` one of those, or a hold, only says the same, and a zero at the start is where a
     profile begins.
     """
-    stands = []
+    stands: list[Stand] = []
     if path.hold is not None:
         held = np.flatnonzero(path.hold)
         at = distance[held].tolist()

@@ -30,8 +30,8 @@ class Path:
         xy: ArrayLike,
         yaw: ArrayLike | None = None,
         speed: ArrayLike | None = None,
-        notes: Sequence[str] = (),
         hold: ArrayLike | None = None,
+        notes: Sequence[str] = (),
         frame: str = '',
     ) -> None:
         self.xy = _numbers('xy', xy)

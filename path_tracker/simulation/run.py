@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from path_tracker.errors import InputError
 from path_tracker.messages import Command, Estimates, State, Status
 from path_tracker.numerics import Array
 from path_tracker.parameters import schema
+from path_tracker.path.fidelity import FARTHEST
 from path_tracker.path.route import Route
 from path_tracker.path.waypoints import Path
 from path_tracker.simulation.plant import Plant
@@ -22,6 +24,8 @@ from path_tracker.tracker import Tracker
 
 CREEPING = 0.05  # m/s; slower motion has no direction to speak of
 GIVE_UP = 3.0  # s at rest without tracking
+LONGEST_HOLD = 10.0  # s
+SHORTEST = 0.9  # share of a route's length that is left when every bend is cut
 
 
 class Sample(NamedTuple):
@@ -129,27 +133,59 @@ class Simulation:
 
     def run(self, laps: float = 1.0, show: Callable[[float], None] | None = None) -> Run:
         """Drive to the goal, or round a loop. `show` is told the share done, once a simulated second."""
-        plant, length = self.plant, self.route.length * (laps if self.route.lap else 1.0)
+        plant, route = self.plant, self.route
+        length = route.loop.line + (laps - 1) * route.lap if route.lap else route.length
         active = shown = plant.time
-        reason = ''
+        reason, standing = '', 0.0
         while not reason:
             command = self.step()
             if (
                 self.distance >= length
-                if self.route.lap
+                if route.lap
                 else command.status is Status.ARRIVED and abs(plant.speed) < 0.005
             ):
+                reason = self._skipped() if laps >= 1 else ''
                 break
             if command.status is Status.TRACKING or (abs(plant.speed) > CREEPING and command.speed):
                 active = plant.time
+            elif self._sits_out_a_hold():
+                active, standing = plant.time, standing + 1 / plant.settings.simulator.rate
             if plant.time > active + GIVE_UP + 5 * plant.settings.simulator.speed_time_constant:
                 reason = command.reason or 'the vehicle does not come to rest'
-            elif plant.time > 120 + 100 * self.distance:
+            elif plant.time > 120 + standing + 100 * self.distance:
                 reason = 'the vehicle is too slow to get anywhere'
             if show and plant.time > shown + 1:
                 shown = plant.time
                 show(min(self.distance / length, 1.0))
-        return Run(self.route, self.log(), not reason, reason, self.notes, self.tracker.estimates)
+        return Run(route, self.log(), not reason, reason, self.notes, self.tracker.estimates)
+
+    def _sits_out_a_hold(self) -> bool:
+        """Nobody is there to release a hold, so this does, after LONGEST_HOLD."""
+        progress = self.tracker.navigator.mission.progress
+        if not (
+            progress and (stand := progress.stand) and stand.seconds and progress.waited is not None
+        ):
+            return False
+        if progress.waited > LONGEST_HOLD:
+            self.tracker.release()
+            self.notes.append(
+                f'released the hold at waypoint {stand.waypoint} after {LONGEST_HOLD:g} s'
+            )
+        return True
+
+    def _skipped(self) -> str:
+        """Check what was driven against the waypoints themselves, whatever cleaning made of them."""
+        route, settings, log = self.route, self.plant.settings, self.log()
+        if route is not self.tracker.navigator.mission.route:
+            return ''
+        reach = FARTHEST * settings.vehicle.turning_radius + settings.max_error
+        gaps = KDTree(np.column_stack([log.x, log.y])).query(route.path.xy)[0]
+        if (missed := np.flatnonzero((gaps > reach) & ~route.strays)).size:
+            return f'it passed {gaps[missed[0]]:.1f} m from waypoint {missed[0]}'
+        driven = np.hypot(np.diff(log.x), np.diff(log.y)).sum()
+        if driven < SHORTEST * route.length - settings.max_error:
+            return f'it drove only {driven:.1f} m of {route.length:.1f} m'
+        return ''
 
     def log(self) -> Sample:
         columns: Array = np.array(self._samples).T

@@ -188,6 +188,8 @@ class LongitudinalSide(Side):
         self.handover = Handover({}, None, None)
         self.failed = False  # after an unexpected error it only brakes blind
         self.path_due = False  # `shared.path` has yet to be prepared
+        self.resume_from: int | None = None  # a waypoint, until the path that it means is ready
+        self._fresh = False  # that path shows that its planner is alive
         self._preparing_since = math.inf
         self._caught_up = False  # with the other side, since this one started
         self._last: ReportLetter | None = None
@@ -211,6 +213,10 @@ class LongitudinalSide(Side):
         if self.shared.arrivals.is_news(_name(limit), latched, restrains, now):
             mission.set_speed_limit(limit)
 
+    def note_path(self) -> None:
+        """`shared.path` has come, whether or not it differs from the last."""
+        self.path_due, self._fresh = True, self._caught_up or not self.shared.offered
+
     def start_preparing(self, now: float) -> bytes | None:
         """Return the path to make an Arrival from, if there is one and the last is done."""
         if not (self.path_due and self._last and self._preparing_since == math.inf):
@@ -220,6 +226,8 @@ class LongitudinalSide(Side):
 
     def arrive(self, arrival: Arrival) -> None:
         self._preparing_since, self.path_stamp = math.inf, arrival.stamp
+        if self._fresh:
+            self.navigator.mission.path_age, self._fresh = 0.0, self.path_due
         if arrival.frame is not None and arrival.frame != self.frame:
             self.frame = arrival.frame
             self.navigator.mission.change_frame()
@@ -260,6 +268,7 @@ class LongitudinalSide(Side):
         enabled = navigator.mission.enabled
         navigator.mission.recall(memory._replace(speed_limit=limit))
         navigator.active_at, self.frame, self.anchor = keepsake[1:]
+        self._fresh &= not self.shared.was_latched
         if navigator.ordered:
             navigator.enable(enabled)
 
@@ -271,13 +280,23 @@ class LongitudinalSide(Side):
         if self._last.frame != self.frame:
             waiting = Stop(f'waiting for odometry in the frame {self.frame}')
             report = report._replace(located=False, stop=waiting)
-        self._plan = self.navigator.step(report, self._hold(now))
+        hold = self._hold(now)
+        if self.resume_from is not None and self._caught_up and not self._is_busy:
+            waypoint, self.resume_from = self.resume_from, None
+            try:
+                self.navigator.mission.resume_from(waypoint)
+            except InputError as error:
+                self.navigator.notes.append(str(error))
+        self._plan = self.navigator.step(report, hold)
         return self.letter()
+
+    @property
+    def _is_busy(self) -> bool:
+        return self.path_due or self._preparing_since < math.inf
 
     def _hold(self, now: float) -> Stop | None:
         assert self._last
-        busy = self.path_due or self._preparing_since < math.inf
-        self._caught_up |= not (busy or self.shared.behind)
+        self._caught_up |= not (self._is_busy or self.shared.behind)
         if self.closing:
             return CLOSING
         if abs(self._last.report.time - self._heard_at) > SKEW:

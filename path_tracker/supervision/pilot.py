@@ -122,9 +122,8 @@ class Pilot:
         self._stopped_for = 0.0 if busy else self._stopped_for + clock.elapsed
         outcome = status, stop.reason if stop else '', error, heading_error
         idle = self._stopped_for > LINGER
-        return Command(
-            steering, speed, acceleration, *outcome, pedals, notes, idle, fault, *plan.milestone
-        )
+        extras = pedals, notes, idle, fault
+        return Command._make((steering, speed, acceleration, *outcome, *extras, *plan.milestone))
 
     def _heed(self, plan: Plan) -> None:
         if self._finding and plan.stop == self._finding:
