@@ -26,7 +26,7 @@ SUPPORTED = (
     '.plan, GPX, KML, GeoJSON, TUM and .npy'
 )
 MAX_BYTES = 256 * 2**20
-MAX_JSON_BYTES = 32 * 2**20  # the parser needs up to 30 times as much memory
+MAX_JSON_BYTES = 16 * 2**20  # the parser needs up to 50 times as much memory
 TEXT = ('.csv', '.tsv', '.txt', '.tum', '.waypoints')
 ECHO = re.compile(rb'^header:\s+(seq|stamp):', re.MULTILINE)
 MARKUP = re.compile(rb'(\xef\xbb\xbf)?\s*(<[?!a-z]|[{[]\s*["{[])')  # it starts as XML or JSON does

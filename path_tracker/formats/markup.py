@@ -9,6 +9,7 @@ from path_tracker.errors import InputError
 
 MAX_ELEMENTS = 5_000_000
 MAX_DEPTH = 100
+MAX_TAG = 2**20  # bytes
 
 # It is given the tags from the root down, with no prefixes, and the attributes, text and line.
 Visitor = Callable[[list[str], dict[str, str], str, int], None]
@@ -24,7 +25,7 @@ def walk(data: bytes, kind: str, visit: Visitor) -> None:
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal count
-        count += 1
+        count += 1 + len(attributes) // 8
         if count > MAX_ELEMENTS or len(tags) > MAX_DEPTH:
             raise InputError(f'{kind} may have {MAX_ELEMENTS:,} elements, nested {MAX_DEPTH} deep')
         tags.append(tag.rpartition(':')[2])
@@ -44,7 +45,12 @@ def walk(data: bytes, kind: str, visit: Visitor) -> None:
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.EntityDeclHandler = refuse_entity
     try:
-        parser.Parse(data, True)
+        for fed in range(0, len(data) + 1, MAX_TAG):
+            parser.Parse(data[fed : fed + MAX_TAG], fed + MAX_TAG > len(data))
+            if parser.CurrentByteIndex < fed - MAX_TAG:
+                raise InputError(
+                    f'line {parser.CurrentLineNumber}: a tag is over {MAX_TAG >> 20} MiB long'
+                )
     except InputError:
         raise
     except expat.ExpatError as error:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from path_tracker.path.waypoints import MAX_POINTS
 
 MAX_COLUMNS = 64  # of a file whose rows are built, and of those that are searched for a path
 SAMPLE = 500  # rows kept whole, or up to twice as many
+BATCH = 500  # rows
 SHOWN = 40  # characters of a cell that a message repeats
 
 
@@ -27,25 +29,50 @@ class Table(NamedTuple):
     recorded: bool = False  # by path_recorder
 
 
+class _Numbers:
+    """One column, and the first of its cells that a message may have to show."""
+
+    def __init__(self) -> None:
+        self.values: list[Array] = []
+        self.empty: list[int] = []
+        self.dotted = False
+        self.first: dict[str, tuple[int, str]] = {}  # with a comma, infinite, or no number
+
+    def extend(self, start: int, cells: list[Any]) -> None:
+        texts = list(map(text_of, cells))
+        values, joined = np.array(list(map(to_number, texts))), ''.join(texts)
+        self.values.append(values)
+        self.dotted |= '.' in joined
+        if ',' in joined:
+            index = next(index for index, text in enumerate(texts) if ',' in text)
+            self.first.setdefault('comma', (start + index, texts[index][:SHOWN]))
+        for index in np.flatnonzero(~np.isfinite(values)).tolist():
+            if not texts[index]:
+                self.empty.append(start + index)
+            else:
+                kind = 'infinite' if values[index] == math.inf else 'bad'
+                self.first.setdefault(kind, (start + index, texts[index][:SHOWN]))
+
+
 class Cells:
-    """Some columns of a table. Rows pass through one by one, so a wide file costs no memory."""
+    """Some columns of a table. Rows pass through in batches, so a large file costs little memory."""
 
     def __init__(self, table: Table, columns: Iterable[Column]) -> None:
         self.sample: list[Sequence[Any]] = []  # evenly spaced
         self._counted_in = table.counted_in
         self._places: list[int] = []
-        self._cells: dict[int, list[Any]] = {column.number: [] for column in columns}
-        stride, takers = 1, [(number, cells.append) for number, cells in self._cells.items()]
-        for count, (place, row) in enumerate(table.rows):
-            self._places.append(place)
-            for number, take in takers:
-                take(row[number] if number < len(row) else '')
-            if count % stride == 0:
-                self.sample.append(row[:MAX_COLUMNS])
-                if len(self.sample) > 2 * SAMPLE:
-                    self.sample, stride = self.sample[::2], 2 * stride
-            if count == MAX_POINTS:
+        self._columns = {column.number: _Numbers() for column in columns}
+        rows, stride = iter(table.rows), 1
+        while batch := list(islice(rows, BATCH)):
+            start = len(self._places)
+            self._places += [place for place, _ in batch]
+            if len(self._places) > MAX_POINTS:
                 raise InputError(f'it has too many points; the limit is {MAX_POINTS:,}')
+            for at, column in self._columns.items():
+                column.extend(start, [row[at] if at < len(row) else '' for _, row in batch])
+            self.sample += [row[:MAX_COLUMNS] for _, row in batch[-start % stride :: stride]]
+            if len(self.sample) > 2 * SAMPLE:
+                self.sample, stride = self.sample[::2], 2 * stride
         if not self._places:
             raise InputError('it holds no points')
 
@@ -57,21 +84,24 @@ class Cells:
 
         `endless` allows infinity.
         """
-        cells = [text_of(cell) for cell in self._cells[column.number]]
-        comma = next((index for index, cell in enumerate(cells) if ',' in cell), None)
-        if comma is not None and any('.' in cell for cell in cells):
+        read, name = self._columns[column.number], column.name
+        if read.dotted and (comma := read.first.get('comma')):
             raise self.error(
-                comma,
-                f'{cells[comma][:SHOWN]!r} has a comma, but {column.name} also has decimal points; '
-                'use one decimal mark and no thousands separator',
+                comma[0],
+                f'{comma[1]!r} has a comma, but {name} also has decimal points; use one decimal '
+                'mark and no thousands separator',
             )
-        values = np.array([to_number(cell) for cell in cells])
-        for index in np.flatnonzero(~np.isfinite(values)).tolist():
-            if not cells[index] and missing is not None:
-                values[index] = missing
-            elif not (endless and values[index] == math.inf):
-                found = f'{cells[index][:SHOWN]!r}, not a finite number'
-                raise self.error(index, f'{column.name} is {found if cells[index] else "missing"}')
+        problems = [
+            (index, f'{name} is {text!r}, not a finite number')
+            for kind, (index, text) in read.first.items()
+            if kind == 'bad' or (kind == 'infinite' and not endless)
+        ]
+        if missing is None and read.empty:
+            problems.append((read.empty[0], f'{name} is missing'))
+        if problems:
+            raise self.error(*min(problems))
+        values = np.concatenate(read.values)
+        values[read.empty] = missing or 0.0
         return values
 
 

@@ -22,7 +22,7 @@ LABEL = re.compile(r'[#%/ ]*(\w+: )?')  # before the names in a comment, as in `
 PREAMBLE = 200  # rows in which to look for the header and the first point
 MAX_ROW = 50_000  # characters
 MAX_LINES = 4 * MAX_POINTS  # with comments and empty ones
-GLANCE = 2000  # characters of a row that say whether it is a header or a point
+MAX_CELLS = 256  # of a row; any more are left out
 REGULAR = 20  # rows of one width, after which a shorter last one with no line end has been cut off
 
 
@@ -41,7 +41,7 @@ def read_text(data: bytes, regular: int = REGULAR) -> Table:
     if not numeric:
         raise Unsupported('found no row with two numbers in UTF-8')
     separator = max(numeric[::-1][:PREAMBLE], key=lambda text: _count_numbers(_cells(text)))
-    separator = _separator(separator[:GLANCE])
+    separator = _separator(separator)
     rows = _rows(chain(opening, lines), separator)
     head = []
     for row in rows:
@@ -68,12 +68,12 @@ def _rows(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[Row]:
             elif '"' in text:
                 text, cells = _quoted(text, lines, separator)
             else:
-                cells = text.split() if separator == ' ' else text.rstrip('\n\0').split(separator)
+                cells = text.rstrip('\n\0').split(separator.strip(' ') or None, MAX_CELLS)
         except csv.Error:
             raise InputError(f'line {number}: a quotation mark is not closed') from None
         if len(text) > MAX_ROW:
             raise InputError(f'line {number} is longer than the limit of {MAX_ROW:,} characters')
-        yield Row(number, text, cells)
+        yield Row(number, text, cells[:MAX_CELLS])
 
 
 def _quoted(text: str, lines: Iterator[tuple[int, str]], separator: str) -> tuple[str, list[str]]:
@@ -159,5 +159,5 @@ def _split(lines: Iterable[str], separator: str, strict: bool = False) -> list[s
 
 def _cells(text: str) -> list[str]:
     """Split one row by its own separator, which in a header may differ from the points'."""
-    short = text[:GLANCE].replace('\0', '?').rstrip('\n ').replace('\n', ' ')
-    return [cell.strip() for cell in _split([short], _separator(short))]
+    short = text.replace('\0', '?').rstrip('\n ').replace('\n', ' ')
+    return [cell.strip() for cell in _split([short], _separator(short))[:MAX_CELLS]]

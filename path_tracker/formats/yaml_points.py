@@ -12,7 +12,8 @@ from path_tracker.formats.table import MAX_COLUMNS, SHOWN, Table, text_of
 from path_tracker.path.waypoints import check_size
 
 LISTS = ('waypoints', 'points', 'path', 'poses')
-MAX_VALUES = 4_000_000
+MAX_VALUES = 4_000_000  # an alias counts as all that it stands for
+LONG = 64  # characters of a value that count as one more
 MAX_DEPTH = 32  # the parser's own recursion would crash on a deep one
 
 
@@ -94,38 +95,36 @@ def _line(event: Any) -> int:
 
 def _documents(data: bytes) -> Iterator[Any]:
     """Build lists, mappings and strings from the parser's events, within limits that `load` lacks."""
-    anchors: dict[str, Any] = {}
-    open_lists: list[_List] = []  # a mapping is a list of keys and values until it ends
-    open_anchors: list[str | None] = []
-    events = yaml.parse(data, getattr(yaml, 'CSafeLoader', yaml.SafeLoader))
-    for count, event in enumerate(events):
+    anchors: dict[str, tuple[Any, int]] = {}  # with the count of values that each stands for
+    opened: list[tuple[_List, str | None, int]] = []  # a mapping is a list until it ends
+    count = 0
+    for event in yaml.parse(data, getattr(yaml, 'CSafeLoader', yaml.SafeLoader)):
         value: Any
-        if count > MAX_VALUES or len(open_lists) > MAX_DEPTH:
+        if count > MAX_VALUES or len(opened) > MAX_DEPTH:
             raise InputError(f'YAML may have {MAX_VALUES:,} values, nested {MAX_DEPTH} deep')
+        before, count = count, count + 1
         if isinstance(event, yaml.ScalarEvent):
-            value, anchor = event.value, event.anchor
+            value, anchor, count = event.value, event.anchor, count + len(event.value) // LONG
         elif isinstance(event, yaml.CollectionStartEvent):
-            open_lists.append(_List())
-            open_lists[-1].line = _line(event)
-            open_anchors.append(event.anchor)
+            opened.append((_List(), event.anchor, before))
+            opened[-1][0].line = _line(event)
             continue
         elif isinstance(event, yaml.CollectionEndEvent):
-            value, anchor = open_lists.pop(), open_anchors.pop()
+            items, anchor, before = opened.pop()
+            value = items
             if isinstance(event, yaml.MappingEndEvent):
-                line, value = (
-                    value.line,
-                    _Mapping(zip(map(text_of, value[::2]), value[1::2], strict=True)),
-                )
-                value.line = line
+                value = _Mapping(zip(map(text_of, items[::2]), items[1::2], strict=True))
+                value.line = items.line
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
                 raise InputError(f'line {_line(event)}: an alias has no anchor')
-            value, anchor = anchors[event.anchor], None
+            (value, size), anchor = anchors[event.anchor], None
+            count += size
         else:
             continue
         if anchor:
-            anchors[anchor] = value
-        if open_lists:
-            open_lists[-1].append(value)
+            anchors[anchor] = value, count - before
+        if opened:
+            opened[-1][0].append(value)
         else:
             yield value
