@@ -41,7 +41,8 @@ class Tracker:
 
     def set_path(self, path: Path) -> None:
         """Follow this path from now on. An empty one stops the vehicle, and so does a refused one."""
-        self._plan, self.navigator.mission.path_age = None, 0.0
+        self._plan = None
+        self.navigator.mission.hear_planner()
         try:
             self.navigator.set_route(self.navigator.prepare(path, self.parameters))
         except InputError as error:

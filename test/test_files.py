@@ -3,22 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from path_tracker import InputError, load_path
-from path_tracker.formats.recording import Recording
-from path_tracker.simulation.run import Simulation
+from path_tracker import InputError
 from path_tracker.simulation.shapes import arcs
-from test.support import ROVER, assert_follows
 
 XY = [[0.5, 1.0], [2.5, -1.25], [40.0, 3.0]]
-
-
-@pytest.fixture
-def load(tmp_path):
-    def load(text, name='path.csv', **options):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return load_path(tmp_path / name, **options)
-
-    return load
 
 
 @pytest.mark.parametrize(
@@ -38,6 +26,9 @@ def load(tmp_path):
         'x,y,z,\n0.5,1\n2.5,-1.25,0,7,8\n40,3,0\n',
         'x_cm,y_cm\n50,100\n250,-125\n4000,300\n',
         'field.pose.position.x,field.pose.position.y,field.pose.orientation.x\n0.5,1,0\n2.5,-1.25,0\n40,3,0\n',
+        'x,y,note\n0.5,1,"gate;\n7,8\n# shut"\n2.5,-1.25,\n40,3,5" post\n',
+        '"x\n(m)","y\n(m)"\n0.5,1\n2.5,-1.25\n40,3',
+        '# columns: x y z\n0.5 1 0\n2.5 -1.25 0\n40 3 0\n',
         '# Stra\xdfe\nx,y\n0.5,1\n2.5,-1.25\n40,3'.encode('latin-1'),
     ],
 )
@@ -78,6 +69,11 @@ def test_yaml(load, text):
         ('a.yaml', 'waypoints:\n- {x: 0, y: 0}\n- {x: 1}', 'line 3: y is missing'),
         ('a.yaml', 'waypoints: [', 'line'),
         ('a.gpx', '<gpx>\n<trk>', 'line 2'),
+        ('a.gpx', '<?xml version="1.0" encoding="Shift_JIS"?><gpx/>', 'save it as UTF-8'),
+        ('a.gpx', '<!DOCTYPE a [<!ENTITY b "c">]><gpx/>', 'declares an entity'),
+        ('a.yaml', 'waypoints:\n- {x: "1\\n2", y: 0}\n- {x: 1, y: 1}', 'line 2: x is'),
+        ('a.csv', 'x,y,note\n0,0,"a\n1,1,b\n2,2,"c\n', 'line 2.*quotation'),
+        ('a.csv', 'x,y,hold\n0,0,\n1,1,-2', 'hold of point 1'),
     ],
 )
 def test_errors_name_the_cause_in_one_line(load, name, text, words):
@@ -131,37 +127,63 @@ def test_too_many_rows_are_refused(load):
         load('1,2\n' * 1_000_300)
 
 
-def test_a_recording_with_reversing_replays_as_it_is(tmp_path):
-    path, file = (
-        arcs([(2, 0), (1.3, 0.8), (-1.3, -0.8), (1.3, 0.8), (2, 0)], 0.05),
-        tmp_path / 'route.csv',
-    )
-    simulation, recording = Simulation(path, ROVER | {'simulator.seed': 1}), Recording(file, 0.1)
-    simulation.sensor = lambda state: (
-        recording.add(state.x, state.y, state.yaw, state.speed) or state
-    )
-    simulation.run()
-    assert len(load_path(file)) == recording.count  # it is all there before the file is closed
-    recording.close()
-    run = Simulation(load_path(file), ROVER).run()
-    assert len(run.route.legs) == 3
-    assert_follows(run, path, error=0.06, stop=0.05)
+def test_zeros_are_no_limit_and_holds_are_read(load):
+    path = load('x,y,speed_mps,Hold (min)\n0,0,0,\n5,0,2,0.5\n9,0,,inf\n12,0,0.01,0')
+    assert path.speed.tolist() == [math.inf, 2, math.inf, math.inf]
+    assert path.hold.tolist() == [0, 30, math.inf, 0]
+    assert 'give it a hold' in path.notes[0]
 
 
-def test_a_recording_never_overwrites(tmp_path):
-    (tmp_path / 'route.csv').write_text('mine')
-    with pytest.raises(InputError, match='exists'):
-        Recording(tmp_path / 'route.csv', 0.1).add(0, 0, 0, 0)
-    assert (tmp_path / 'route.csv').read_text() == 'mine'
+def test_the_speed_is_not_taken_from_one_of_its_parts(load):
+    assert load('x,y,vx_mps,vy_mps\n0,0,-3,4\n-3,4,-3,4').speed.tolist() == [5, 5]
+    assert load('x,y,vx_mps,speed_mps\n0,0,-3,5\n-3,4,-3,5').speed.tolist() == [5, 5]
+    assert 'max_speed' in load('x,y,max_speed\n0,0,1\n5,0,1').notes[0]
 
 
-def test_recording_format_1_opens(load):
-    path = load(
-        '# path_tracker recording, format 1\nx_m,y_m,yaw_rad,speed_mps\n'
-        '0.0,0.0,0.0,0.000\n-0.1,0.0,0.0,0.400\n'
+def table(*columns):
+    return '\n'.join(
+        ','.join(f'{value:.5f}' for value in row) for row in zip(*columns, strict=True)
     )
-    assert (path.xy.tolist(), path.yaw.tolist(), path.speed.tolist()) == (
-        [[0, 0], [-0.1, 0]],
-        [0, 0],
-        [math.inf, 0.4],
-    )
+
+
+LAP = arcs([(20, 0), (15, 0.2), (20, 0), (10, 0.2)], 0.25, easing=2)
+(X, Y), COUNT = LAP.xy.T, np.arange(len(LAP))
+SPEED = 3 + np.sin(COUNT / 20)
+
+
+@pytest.mark.parametrize(
+    'text',
+    [
+        table(COUNT, X, Y),
+        table(COUNT, 0 * X, X, Y),
+        table(np.cumsum(0.25 / SPEED), X, Y),
+        table(1.7e9 + COUNT, X, Y),
+        table(COUNT // 100, X, Y),
+        table(SPEED, X, Y),
+        table(LAP.yaw, X, Y),
+        table(X, 0 * X, Y),
+        table(np.cos(LAP.yaw), -np.sin(LAP.yaw), 0 * X, X, Y),
+        table(*np.random.default_rng(0).uniform(0, 50, (2, 200))),
+        table(*LAP.xy[:40]),
+        'x,y\n' + table(COUNT, X, Y),
+    ],
+)
+def test_columns_that_make_no_sense_as_a_path_are_not_guessed(load, text):
+    with pytest.raises(InputError, match=r'may not be x and y.*columns option'):
+        load(text)
+
+
+@pytest.mark.parametrize(
+    'columns',
+    [
+        (X, Y),
+        (X, Y, SPEED),
+        (X, Y, COUNT),
+        (X, Y, np.degrees(LAP.yaw), SPEED),
+        (X[:110], Y[:110], LAP.yaw[:110]),  # x never falls
+        (X[:110], Y[:110], SPEED[:110]),
+        (COUNT + 0.5, 0 * X, SPEED),
+    ],
+)
+def test_columns_that_make_sense_are_read(load, columns):
+    assert load(table(*columns)).xy == pytest.approx(np.column_stack(columns[:2]), abs=1e-5)

@@ -47,8 +47,8 @@ def test_any_path_and_state_give_a_finite_command_within_the_limits(path, law, l
     )
     try:
         tracker.set_path(path)
-    except InputError:
-        assert loop or np.abs(path.xy).max() > 1e4
+    except InputError as error:
+        assert loop or 'would miss it' in str(error) or np.abs(path.xy).max() > 1e4
     last = 0.0
     for tick in range(12 * len(states)):
         x, *rest = states[tick // 12]

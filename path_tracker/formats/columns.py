@@ -7,12 +7,13 @@ import re
 from typing import NamedTuple
 
 QUANTITIES = {
-    'x': ('x', 'east', 'easting'),
-    'y': ('y', 'north', 'northing'),
+    'x': ('x', 'tx', 'east', 'easting'),
+    'y': ('y', 'ty', 'north', 'northing'),
     'lat': ('lat', 'latitude'),
     'lon': ('lon', 'long', 'lng', 'longitude'),
     'yaw': ('yaw', 'psi', 'theta', 'heading'),
     'speed': ('speed', 'velocity', 'vel', 'v', 'vx', 'speedlimit', ''),
+    'vy': ('vy',),
     'hold': ('hold', 'holdtime'),
     **{part: (part,) for part in ('qx', 'qy', 'qz', 'qw')},
 }
@@ -20,6 +21,7 @@ SPEED_UNITS = {
     'mps': 1.0,
     'ms': 1.0,
     'kmh': 1 / 3.6,
+    'kmhr': 1 / 3.6,
     'kph': 1 / 3.6,
     'kmph': 1 / 3.6,
     'mph': 0.44704,
@@ -40,7 +42,8 @@ UNITS = {
     'lat': _DEGREES,
     'lon': _DEGREES,
     'speed': SPEED_UNITS,
-    'hold': {'s': 1.0, 'sec': 1.0, 'seconds': 1.0},
+    'vy': SPEED_UNITS,
+    'hold': {'s': 1.0, 'sec': 1.0, 'seconds': 1.0, 'ms': 0.001, 'min': 60.0},
     'yaw': {'rad': 1.0, 'radians': 1.0, 'deg': math.pi / 180, 'degrees': math.pi / 180},
 }
 _FILLERS = ('field', 'pose', 'position', 'pos', 'utm', 'ref', 'target', 'gps')
@@ -75,8 +78,20 @@ def recognise(names: list[str]) -> dict[str, Column]:
                     and (not unit or unit in UNITS.get(quantity, ()))
                 ):
                     scale = UNITS[quantity][unit] if unit else None
+                    if scale and quantity in found and letters(found[quantity].name)[:2] == 'vx':
+                        del found[quantity]  # it is only a part of the speed
                     found.setdefault(quantity, Column(number, ' '.join(name.split()), scale))
     return found
+
+
+def near_misses(names: list[str], found: dict[str, Column]) -> list[str]:
+    """Return the names that speak of a speed or a hold, where no column was taken for that."""
+    return [
+        ' '.join(name.split())
+        for quantity in ('speed', 'hold')
+        for name in names
+        if quantity not in found and re.search(rf'(?<![a-z]){quantity}', name.lower())
+    ]
 
 
 def position(columns: dict[str, Column]) -> tuple[str, str] | None:

@@ -51,7 +51,11 @@ def load_path(
         with found.open('rb') as stream:
             data = b'' if found.stat().st_size > MAX_BYTES else stream.read(MAX_BYTES + 1)
         _check_bytes(max(found.stat().st_size, len(data)), MAX_BYTES)
-        table = READERS[suffix](data) if suffix in READERS else _read_by_content(data, named)
+        table = (
+            READERS[suffix](data)
+            if suffix in READERS
+            else _read_by_content(data, not named and suffix != '.csv')
+        )
         path = interpret(table, named, speed_unit, origin)
         path.check()
     except OSError as error:
@@ -79,7 +83,7 @@ def _check_bytes(size: int, limit: int) -> None:
         raise InputError(f'it is larger than the limit of {limit >> 20} MiB')
 
 
-def _read_by_content(data: bytes, named: list[str]) -> Table:
+def _read_by_content(data: bytes, may_be_tum: bool) -> Table:
     """Several formats go by the name .txt."""
     if recording.is_recording(data):
         return recording.read_recording(data)
@@ -90,7 +94,7 @@ def _read_by_content(data: bytes, named: list[str]) -> Table:
     if MARKUP.match(data, 0, 2000):
         raise Unsupported('it is XML or JSON under the wrong file name')
     table = read_text(data)
-    return tum.read_tum(table) if not named and tum.is_tum(read_text(data)) else table
+    return tum.read_tum(table) if may_be_tum and tum.is_tum(read_text(data)) else table
 
 
 def _read_json(data: bytes) -> Table:

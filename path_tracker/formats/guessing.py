@@ -24,7 +24,7 @@ def doubt(xy: Array, rest: Array) -> str:
     points = xy[:, 0] + 1j * xy[:, 1]
     if _is_scattered(points):
         return 'they jump about in no order'
-    if len(xy) <= 3 and rest.shape[1] > len(xy):
+    if rest.shape[1] > len(xy) * (1 if len(xy) <= 3 else 2):
         return 'there are far more columns than rows'
     rest = np.where(np.isfinite(rest), rest, np.nan)
     varying = [each for each in rest.T if len(np.unique(each[~np.isnan(each)])) > 1]
@@ -38,6 +38,8 @@ def doubt(xy: Array, rest: Array) -> str:
             return 'the first never falls, as a row number, a time or a distance does not'
     elif size.min() <= FLAT * size.max() and np.abs(steps).sum() > 1.5 * size[0]:
         return 'they only go to and fro on a line'
+    if _fits_better(np.column_stack([xy[:, 1], rest[:, 0]]), xy):
+        return 'the next two make a better path'
     widest = max(np.nanmax(each) - np.nanmin(each) for each in varying)
     if np.abs(xy).max() <= 1 and widest > 2:
         return 'they stay within ±1, as the parts of a rotation do'
@@ -62,6 +64,16 @@ def heading_scale(angles: Array, xy: Array, closely: bool = False, unit: float =
     # Along a nearly straight path any small numbers would pass, so they have to explain its bends.
     bends = (1 - abs(lengths @ np.exp(2j * directions)) / lengths.sum()) / 2
     return best if misses[best] < (bends / 4 if closely else 0.25) else 0.0
+
+
+def _fits_better(rival: Array, xy: Array) -> bool:
+    """Whether the first column is the heading of the next two, or those are more evenly spaced."""
+    if not np.isfinite(rival).all() or np.ptp(rival[:, 1]) == 0:
+        return False
+    theirs, ours = (np.hypot(*np.diff(each, axis=0).T) for each in (rival, xy))
+    wider = np.ptp(rival[:, 1]) > np.ptp(xy[:, 0]) > 0 and (np.diff(rival[:, 1]) < 0).any()
+    even = wider and len(xy) >= ENOUGH and _unevenness(theirs) < _unevenness(ours) / 2
+    return bool(even or heading_scale(xy[:, 0], rival, closely=True))
 
 
 def _is_scattered(points: Points) -> bool:

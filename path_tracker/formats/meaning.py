@@ -10,7 +10,14 @@ import numpy as np
 
 from path_tracker.errors import InputError
 from path_tracker.formats import guessing
-from path_tracker.formats.columns import SPEED_UNITS, Column, letters, position, recognise
+from path_tracker.formats.columns import (
+    SPEED_UNITS,
+    Column,
+    letters,
+    near_misses,
+    position,
+    recognise,
+)
 from path_tracker.formats.table import SHOWN, Cells, Table, to_array
 from path_tracker.numerics import Array, yaw_of
 from path_tracker.path.waypoints import MAX_COORDINATE, STANDSTILL, Path
@@ -31,6 +38,8 @@ def interpret(table: Table, named: list[str], speed_unit: str | None, origin: Or
             f'the columns {shown} include neither x and y nor lat and lon; name them in order '
             'with the columns option, as in _,x,y'
         )
+    for name in near_misses(names, columns):
+        notes.append(f'left out the column {name[:SHOWN]}, whose name or unit is not known')
     cells = Cells(table, columns.values())
     xy = np.column_stack([cells.numbers(columns[q]) * (columns[q].scale or 1.0) for q in pair])
     if pair[0] == 'lon':
@@ -41,7 +50,9 @@ def interpret(table: Table, named: list[str], speed_unit: str | None, origin: Or
     speed = _speed(cells, columns, speed_unit, bool(named), notes)
     if speed is not None:
         speed = _without_standstills(speed, [] if table.recorded else notes)
-    hold = cells.numbers(columns['hold'], 0.0, endless=True) if 'hold' in columns else None
+    hold = None
+    if column := columns.get('hold'):
+        hold = cells.numbers(column, 0.0, endless=True) * (column.scale or 1.0)
     return Path(
         xy, yaw, speed, hold if hold is not None and hold.any() else None, notes, table.frame
     )
@@ -146,6 +157,8 @@ def _speed(
         )
         return None
     speed = cells.numbers(column, math.inf, endless=True)
+    if 'vy' in columns and letters(column.name).startswith('vx'):  # they may be in the path's frame
+        speed = np.hypot(speed, cells.numbers(columns['vy'], 0.0))
     return speed * (column.scale or SPEED_UNITS[letters(unit or 'm/s')])
 
 

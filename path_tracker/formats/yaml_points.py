@@ -42,7 +42,7 @@ def read_yaml(data: bytes) -> Table:
     if points[-1:] == ['...']:
         raise InputError('`ros2 topic echo` has cut the path short; echo it with --full-length')
     rows = [_flattened(point, points.line) for point in points]
-    if _is_message(root) and rows and 'qw' not in rows[-1]:
+    if _is_message(root) and rows and 'qw' in rows[0] and 'qw' not in rows[-1]:
         raise InputError('its last pose is cut off; echo the path with --once')
     names: dict[str, None] = {}
     for row in rows:
@@ -84,8 +84,17 @@ def _flattened(point: object, line: int) -> _Mapping | _List:
         if isinstance(values := pose.get(part), dict):
             flat.update({prefix + axis: values[axis] for axis in axes if axis in values})
     assert isinstance(point, dict)
-    flat.update({key: value for key, value in point.items() if isinstance(value, str)})
+    flat.update({key: value for key, value in (pose | point).items() if isinstance(value, str)})
     return flat
+
+
+def _mapping(items: list[Any]) -> _Mapping:
+    mapping = _Mapping(zip(map(text_of, items[::2]), items[1::2], strict=True))
+    merged = mapping.pop('<<', [])
+    for each in merged if isinstance(merged, list) else [merged]:
+        if isinstance(each, dict):
+            mapping.update({key: each[key] for key in each if key not in mapping})
+    return mapping
 
 
 def _line(event: Any) -> int:
@@ -105,6 +114,7 @@ def _documents(data: bytes) -> Iterator[Any]:
         before, count = count, count + 1
         if isinstance(event, yaml.ScalarEvent):
             value, anchor, count = event.value, event.anchor, count + len(event.value) // LONG
+            value = '' if value in ('null', '~') else value
         elif isinstance(event, yaml.CollectionStartEvent):
             opened.append((_List(), event.anchor, before))
             opened[-1][0].line = _line(event)
@@ -113,7 +123,7 @@ def _documents(data: bytes) -> Iterator[Any]:
             items, anchor, before = opened.pop()
             value = items
             if isinstance(event, yaml.MappingEndEvent):
-                value = _Mapping(zip(map(text_of, items[::2]), items[1::2], strict=True))
+                value = _mapping(items)
                 value.line = items.line
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:

@@ -58,4 +58,10 @@ def anchored(path: Path, anchor: Anchor) -> Path:
     points = path.xy @ (1, 1j) * cmath.rect(1.0, turn) + complex(*anchor.pose[:2])
     # Orientations that were left at identity say nothing, however they are turned.
     yaw = path.yaw + turn if path.yaw is not None and path.yaw.any() else None
-    return Path(np.column_stack([points.real, points.imag]), yaw, path.speed, hold=path.hold)
+    return Path(
+        np.column_stack([points.real, points.imag]),
+        yaw,
+        path.speed,
+        path.hold,
+        scheduled=path.scheduled,
+    )

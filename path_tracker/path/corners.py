@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from path_tracker.numerics import Array, Mask
+from path_tracker.numerics import Array, Mask, runs
 from path_tracker.path.polyline import Points, stations, turns
 from path_tracker.path.reversals import REVERSAL
 
@@ -73,6 +73,8 @@ def _straight_segments(lengths: Array, turn: Array, radius: float) -> Mask:
     around = np.pad(lengths, 1, constant_values=np.inf)
     gap = lengths > 4 * np.minimum(around[2:], around[:-2])
     straight: Mask = (lengths > 2 * radius) & (kinked[1:] | kinked[:-1] | gap | (len(lengths) < 5))
+    for first, end in runs(~straight):  # too few to be the samples of a curve
+        straight[first:end] = end - first < 3 and lengths[first:end].min() > 2 * radius
     return straight
 
 

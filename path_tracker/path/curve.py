@@ -87,5 +87,10 @@ def tabulate_loop(
     source, own = np.unique(vertices.source[:closing], return_index=True)
     if source[-1] < piece.source[-1]:  # the last waypoint repeats that vertex
         source, own = np.append(source, piece.source[-1]), np.append(own, closing)
-    lap = Lap(end - start, float(places[closing]), (lead + count) * spacing)
+    # The line is at the first waypoint, unless that is on a lead-in.
+    again_at = curve.vertex_stations[:1] + end - start
+    x, y = curve.sample(again_at)[:2, 0]
+    on_it = abs(complex(x, y) - piece.points[0]) < vehicle.turning_radius / 2
+    line = places[0] + end - start if on_it else places[closing]
+    lap = Lap(end - start, float(line), (lead + count) * spacing)
     return Tabulated(np.hstack([table, ahead]), spacing, source, places[own]), lap

@@ -8,17 +8,19 @@ from itertools import pairwise
 import numpy as np
 
 from path_tracker.errors import InputError
-from path_tracker.numerics import Mask
+from path_tracker.numerics import Array, Mask
 from path_tracker.parameters.vehicle import Vehicle
-from path_tracker.path.polyline import along, stations, turns
+from path_tracker.path.polyline import Points, along, stations, turns
 from path_tracker.path.reversals import REVERSAL
 from path_tracker.path.vertices import Indices, Vertices
 from path_tracker.path.waypoints import STANDSTILL, Path
 
+LONGEST_SLIP = 2.0  # m
 MAX_CUSPS = 2000  # each leg takes about a millisecond to prepare
 ROOM = 2.0  # turning radii that both legs of a corner have at least
-ASKEW = 0.1  # rad; a vehicle cannot leave a cusp so far off the line by which it came
-STRAIGHT = 0.999  # the least that a straight stretch's chord is of its length
+ASKEW = 0.15  # rad; lines that meet at less may be the gentle arcs of a cusp
+STRAIGHT = 0.035  # rad between the chords to a straight stretch's middle and to its end
+CLOSING = 0.75  # share of that angle that a corner keeps right up to its tip
 # The cosines within which an orientation points along a step, and an identity does.
 ALONG, EXACTLY_ALONG = 0.6, 0.9998
 # Shares of the most that a short reverse leg could turn the vehicle. More than the first shows a
@@ -32,13 +34,10 @@ def find_cusps(vertices: Vertices, path: Path, vehicle: Vehicle) -> list[int]:
     if not len(tips := _tips(vertices)):
         return []
     distance, ends = stations(points), np.r_[0, tips, len(points) - 1]
-    lengths, at = np.diff(distance[ends]), distance[tips]
+    lengths = np.diff(distance[ends])
     roomy, sparse = lengths > ROOM * radius, lengths > radius * np.diff(ends)
-    # Points that were filled in between far-apart ones lie on straight lines that meet at an angle.
-    back, on = (np.interp(at + side * ROOM * radius, distance, points) for side in (-1, 1))
-    back, on = back - points[tips], on - points[tips]
-    filled = np.minimum(np.abs(back), np.abs(on)) > STRAIGHT * ROOM * radius
-    filled &= np.abs(np.angle(back * on.conj())) > ASKEW
+    reach = np.minimum(np.minimum(lengths[1:], lengths[:-1]), 2 * ROOM * radius)
+    filled = _are_filled_in(points, distance, tips, reach, radius)
     corner = roomy[1:] & roomy[:-1] & (sparse[1:] & sparse[:-1] | filled)
     cusps: list[int] = tips[
         ~corner | _turned(vertices, tips, path) | _signed(vertices, tips, path)
@@ -65,7 +64,7 @@ def drop_slips(vertices: Vertices, path: Path, vehicle: Vehicle) -> Vertices:
         before, after, length = ends[number], ends[number + 3], distance[tail] - distance[tip]
         reach = distance[tip] - length, distance[tail] + length
         if (
-            length > radius
+            length > min(radius, LONGEST_SLIP)
             or tip < free
             or reach[0] < distance[before]
             or reach[1] > distance[after]
@@ -87,15 +86,37 @@ def drop_slips(vertices: Vertices, path: Path, vehicle: Vehicle) -> Vertices:
     return vertices[keep]
 
 
+def _are_filled_in(
+    points: Points, distance: Array, tips: Indices, reach: Array, radius: float
+) -> Mask:
+    """Mark the tips where straight lines meet at an angle, as points put between far-apart ones do.
+
+    A real cusp closes up towards its tip, since a vehicle leaves along the line by which it came.
+    """
+    near, middle, far = (
+        np.interp(distance[tips] + np.array([[-1], [1]]) * way, distance, points) - points[tips]
+        for way in (radius / 4, reach / 2, reach)
+    )
+    opening, at_tip = (np.abs(np.angle(back * on.conj())) for back, on in (far, near))
+    straight = (np.abs(np.angle(middle * far.conj())) < STRAIGHT).all(axis=0)
+    filled: Mask = straight & (opening > ASKEW) & (at_tip > CLOSING * opening)
+    return filled
+
+
 def _tips(vertices: Vertices) -> Indices:
     return np.flatnonzero(np.abs(turns(vertices.points)) > REVERSAL)
 
 
 def _stops(path: Path, first: int, end: int) -> bool:
-    held = path.hold is not None and path.hold[first:end].any()
-    return bool(
-        held or (path.speed is not None and (abs(path.speed[first:end]) < STANDSTILL).any())
-    )
+    """Whether the path stops or slows right down here. A file's standstills have become infinity."""
+    if path.hold is not None and path.hold[first:end].any():
+        return True
+    if path.speed is None:
+        return False
+    here = np.abs(path.speed[first:end])
+    around = np.abs(path.speed[max(2 * first - end, 0) : 2 * end - first])
+    slowest, fastest = np.nan_to_num(here, posinf=0).min(), np.nan_to_num(around, posinf=0).max()
+    return bool(here.min() < STANDSTILL or slowest < fastest / 2)
 
 
 def _signed(vertices: Vertices, tips: Indices, path: Path) -> Mask:

@@ -8,10 +8,11 @@ from path_tracker.errors import InputError
 from path_tracker.numerics import Array, Mask, runs
 from path_tracker.path.leg import Leg
 from path_tracker.path.polyline import Points, stations
-from path_tracker.path.reversals import FIX_SPACING
 from path_tracker.path.vertices import Indices
+from path_tracker.path.waypoints import Path
 
 FARTHEST = 2.0  # turning radii from its place; a rounded corner passes within 1.7
+DENSE = 2.5  # turning radii within which the route carries on after a stray fix
 
 
 def place(
@@ -42,20 +43,23 @@ def place(
     return np.maximum.accumulate(distance), off
 
 
-def strays(points: Points, distance: Array, off: Array, radius: float) -> Mask:
+def strays(path: Path, distance: Array, off: Array, radius: float) -> Mask:
     """Mark the fixes that are far from their place, and refuse a route that leaves out anything else.
 
-    A fix, or a few together, may stray from a dense recording, which carries on where it was.
+    A fix, or a few together, may leap out of a dense recording, which carries on where it was.
     """
-    bound = FARTHEST * radius
+    points, bound = path.xy.view(np.complex128)[:, 0], FARTHEST * radius
     far: Mask = off > bound
     length = stations(points) if far.any() else off
     for first, end in runs(far):
-        inside = 0 < first and end < len(points)  # noqa: SIM300
+        steps = np.diff(length[max(first - 2, 0) : end + 2])
         if not (
-            inside
-            and length[end - 1] - length[first] < bound
-            and distance[end] - distance[first - 1] < bound + 4 * max(radius, FIX_SPACING)
+            first > 1
+            and end < len(points) - 1
+            and steps[[0, -1]].max() < DENSE * radius / 2 < steps[[1, -2]].min()
+            and steps[2:-2].sum() < bound
+            and distance[end] - distance[first - 1] < DENSE * radius
+            and not (path.hold is not None and path.hold[first:end].any())
         ):
             worst = first + int(np.argmax(off[first:end]))
             raise InputError(

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_left
 
 import numpy as np
 
 from path_tracker.faults import Fault, Stop
 from path_tracker.path.progress import Progress
 from path_tracker.path.route import Route
-from path_tracker.path.stands import Stand
 
 CROSSING = 0.25  # rad; stretches that differ by more do not run the same way
 ANYWHERE = -math.inf, math.inf
@@ -89,42 +87,3 @@ def _first_gears(route: Route, before: Progress | None) -> tuple[int, ...]:
         return 1, -1
     # What is left of a manoeuvre may be its last leg alone.
     return (1, -1) if before and before.gear < 0 else (1,)
-
-
-def find_stand(place: Progress, before: Progress | None, slack: float, near: float) -> None:
-    """Set which stand a place that has just been joined comes to next.
-
-    A new path neither undoes a stop that the vehicle has overrun or stands at, nor repeats a hold
-    that it has just served. But a hold at the very start counts from when its path came.
-    """
-    route, distance = place.route, place.distance
-    number = bisect_left(route.stands, distance - slack, key=lambda stand: stand.start) - 1
-    if number < 0 or (
-        route.stands[number].start == -math.inf and route.stands[number].end < distance
-    ):
-        number += 1  # zeros that end behind the vehicle are where its profile begins
-    while (stand := route.stand(number)) and stand.end < distance - slack:
-        number += 1
-    place.passed = number
-    if not before:
-        return
-
-    def is_again(number: int, old: Stand) -> bool:
-        new = route.stand(number)
-        return bool(
-            new
-            and new.seconds == old.seconds
-            and (new.start >= slack or not new.seconds or route.digest == before.route.digest)
-            and abs((distance - new.start) - (before.distance - old.start)) < slack + near
-            and math.dist(route.point(new), before.route.point(old)) < 2 * near
-        )
-
-    served, due = before.route.stand(before.passed - 1), before.stand
-    if due and is_again(number - 1, due):
-        place.passed -= 1
-    elif served and served.seconds and is_again(number, served):
-        place.passed += 1
-    if due and is_again(place.passed, due):
-        place.waited = before.waited
-    elif due and before.waited is not None and (stand := place.stand):
-        place.waited = 0.0 if stand.start < distance + near else None

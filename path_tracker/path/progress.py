@@ -20,6 +20,8 @@ class Bookmark(NamedTuple):
     wraps: int
     passed: int
     waited: float | None
+    carried: Stand | None
+    served: Stand | None
 
 
 @dataclass
@@ -31,6 +33,8 @@ class Progress:
     wraps: int = 0  # how often the station has moved back by a lap
     passed: int = 0  # how many of the route's stands lie behind it
     waited: float | None = None  # s for which it has stood at the next; None until it is there
+    carried: Stand | None = None  # from the path before, and due ahead of this one's own
+    served: Stand | None = None  # the hold that it has last left
 
     @property
     def leg(self) -> Leg:
@@ -52,7 +56,7 @@ class Progress:
 
     @property
     def stand(self) -> Stand | None:
-        return self.route.stand(self.passed)
+        return self.carried or self.route.stand(self.passed)
 
     @property
     def to_stand(self) -> float:
@@ -72,12 +76,12 @@ class Progress:
             return stand.waypoint
         if stand and self.waited is not None:
             distance = max(distance, stand.start)
-        elif served := route.stand(self.passed - 1):
+        elif served := self.served:
             distance = max(distance, served.start)  # it may have stopped just short of it
         return route.waypoint_at(distance)
 
     def bookmark(self) -> Bookmark:
-        return Bookmark(self.number, self.gear, self.station, self.wraps, self.passed, self.waited)
+        return Bookmark(*(getattr(self, name) for name in Bookmark._fields))
 
     def follow(self, x: float, y: float) -> Place:
         place = self.leg.locate(x, y, self.station)
@@ -95,8 +99,12 @@ class Progress:
         stand = self.stand
         if not (stand and stand.seconds and self.waited is not None):
             return False
-        self.passed, self.waited = self.passed + 1, None
+        self.passed += not self.carried
+        self.served, self.carried, self.waited = stand, None, None
         return True
+
+    def without_stands(self) -> Progress:
+        return Progress(self.route, self.number, self.gear, self.station, self.wraps)
 
     def wait(self, seconds: float) -> None:
         if self.waited is not None and (stand := self.stand):

@@ -21,7 +21,7 @@ from path_tracker.path.polyline import stations
 from path_tracker.path.speeds import speed_limits
 from path_tracker.path.stands import Stand, find_stands
 from path_tracker.path.vertices import Vertices
-from path_tracker.path.waypoints import Path
+from path_tracker.path.waypoints import STANDSTILL, Path
 
 MAX_WHEELBASES = 1_000_000  # the longest route
 ROUNDING = 1e-6  # m
@@ -79,21 +79,20 @@ class Route:
         if first == len(self.stands):
             return None
         laps, index = divmod(number - first, len(self.stands) - first)
-        stand, shift = self.stands[first + index], laps * self.lap
-        start = max(stand.start, 0.0) + shift
-        return stand._replace(start=start, end=stand.end + shift)
-
-    def point(self, stand: Stand) -> Array:
-        point: Array = self.path.xy[stand.waypoint]
-        return point
+        stand = self.stands[first + index]
+        return stand._replace(start=max(stand.start, 0.0)).shifted(laps * self.lap)
 
     def warnings(self) -> list[str]:
+        notes = []
+        if (strays := np.flatnonzero(self.strays)).size:
+            more = f' and {len(strays) - 1} more' if len(strays) > 1 else ''
+            notes.append(f'left out waypoint {strays[0]}{more}, far out of line among dense points')
         if not self.tight:
-            return []
+            return notes
         spots = (self.legs[leg].pose_at((start + end) / 2) for leg, start, end in self.tight[:3])
         more = f' and {len(self.tight) - 3} more places' if len(self.tight) > 3 else ''
         where = ', '.join(f'({x:.2f}, {y:.2f})' for x, y, _ in spots)
-        return [f'the path is tighter than the vehicle can turn at {where}{more}']
+        return [*notes, f'the path is tighter than the vehicle can turn at {where}{more}']
 
 
 def build_route(path: Path, parameters: Parameters) -> Route:
@@ -136,7 +135,7 @@ def build_route(path: Path, parameters: Parameters) -> Route:
         legs,
         starts.tolist(),
         distance,
-        fidelity.strays(points, distance, off, vehicle.turning_radius),
+        fidelity.strays(path, distance, off, vehicle.turning_radius),
         _limits(path, distance, legs, starts, lap, vehicle),
         find_stands(path, distance, rests, vehicle.stop_tolerance),
         _first_gear(path, pieces),
@@ -155,7 +154,10 @@ def _limits(
         ring = np.flatnonzero(distance > lap.line - lap.length - vehicle.stop_tolerance)
         laps = np.arange(1, (starts[-1] - lap.line) // lap.length + 3)[:, None]
         distance = np.maximum.accumulate(np.append(distance, distance[ring] + laps * lap.length))
-        speed = np.append(speed, np.tile(speed[ring], len(laps)))
+        again = speed[
+            np.maximum(ring, abs(speed[0]) < STANDSTILL)
+        ]  # only the first lap starts from rest
+        speed = np.append(speed, np.tile(again, len(laps)))
     limits = []
     for start, leg in zip(starts.tolist(), legs, strict=False):
         first, last = np.searchsorted(
@@ -163,7 +165,9 @@ def _limits(
         ).tolist()
         own = slice(min(max(first - 1, 0), len(speed) - 2), max(last, first, 1) + 1)
         limits.append(
-            speed_limits(distance[own] - start, speed[own], leg.stations, vehicle.wheelbase)
+            speed_limits(
+                distance[own] - start, speed[own], leg.stations, vehicle.wheelbase, path.scheduled
+            )
         )
     return limits
 

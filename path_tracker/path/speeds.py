@@ -15,25 +15,29 @@ PAUSE = 2.0  # wheelbases; a shorter gap in the limits is where a recording stoo
 NO_LIMIT = 1e3  # m/s; it stands in for infinity, which arithmetic would turn into NaN
 
 
-def speed_limits(distance: Array, speed: Array, at: Array, wheelbase: float) -> Array:
+def speed_limits(
+    distance: Array, speed: Array, at: Array, wheelbase: float, scheduled: bool
+) -> Array:
     """Return 2 x N limits at even distances: if driven forwards, and if driven in reverse.
 
     `distance` is each waypoint's. A negative speed is the pace of a reverse leg, and otherwise no limit.
     """
     size = np.where(np.abs(speed) < STANDSTILL, 0.0, np.abs(speed))
-    reverse = _sample(distance, size, at, wheelbase)
+    reverse = _sample(distance, size, at, wheelbase, scheduled)
     if not (backwards := speed <= -STANDSTILL).any():
         return np.array([reverse, reverse])
-    return np.array([_sample(distance, np.where(backwards, np.inf, size), at, wheelbase), reverse])
+    return np.array(
+        [_sample(distance, np.where(backwards, np.inf, size), at, wheelbase, scheduled), reverse]
+    )
 
 
-def _sample(distance: Array, speed: Array, at: Array, wheelbase: float) -> Array:
+def _sample(distance: Array, speed: Array, at: Array, wheelbase: float, scheduled: bool) -> Array:
     """Between samples of a profile the acceleration is steady. Elsewhere the lower limit holds."""
     speed = np.minimum(_bridged(distance, speed, PAUSE * wheelbase), NO_LIMIT)
     low, high = np.minimum(speed[1:], speed[:-1]), np.maximum(speed[1:], speed[:-1])
     length = np.diff(distance)
     close = length <= max(SAMPLE_METRES, SAMPLE_WHEELBASES * wheelbase) + SAMPLE_SECONDS * low
-    gradual = (close & (high**2 - low**2 <= 2 * STEP * length)) | (high == 0)
+    gradual = ((close | scheduled) & (high**2 - low**2 <= 2 * STEP * length)) | (high == 0)
     level = np.where(low > 0, low, high)  # a zero is a point to stop at, and no limit on the way
     segment = np.clip(np.searchsorted(distance, at, 'right') - 1, 0, len(length) - 1)
     limit = np.where(gradual[segment], np.sqrt(np.interp(at, distance, speed**2)), level[segment])

@@ -6,19 +6,20 @@ import numpy as np
 
 from path_tracker.errors import InputError
 from path_tracker.numerics import Array, runs
+from path_tracker.path.stands import ZERO
 from path_tracker.path.waypoints import STANDSTILL, Path
 
-SAME_PLACE = 1e-4  # m
+SHORTEST_HOLD = 0.5  # s; a smooth start stays as good as still for nearly that long
 
 
 def from_trajectory(xy: Array, yaw: Array, times: Array, speed: Array | None) -> Path:
     """With no speeds it takes them from the times. Where time passes at one place, that is a hold."""
-    path = Path(xy, yaw, speed)
+    path = Path(xy, yaw, speed, scheduled=True)
     path.check()
     if len(xy) < 2 or not np.ptp(times):
         return path
     steps, periods = np.hypot(*np.diff(xy, axis=0).T), np.diff(times)
-    still = steps < SAME_PLACE
+    still = steps <= ZERO * np.maximum(periods, 0.0)
     if speed is None:
         if (late := np.flatnonzero((periods < 0) | ((periods == 0) & ~still))).size:
             raise InputError(
@@ -30,8 +31,9 @@ def from_trajectory(xy: Array, yaw: Array, times: Array, speed: Array | None) ->
     hold = np.zeros(len(xy))
     for first, end in runs(still):
         if end < len(still) and speed[first : end + 1].min() < STANDSTILL:  # at the goal it stays
-            hold[first] = max(times[end] - times[first], 0.0)
-    return Path(xy, yaw, speed, hold=hold if hold.any() else None)
+            hold[first] = times[end] - times[first]
+    hold[hold < SHORTEST_HOLD] = 0.0
+    return Path(xy, yaw, speed, hold if hold.any() else None, scheduled=True)
 
 
 def _speeds(distance: Array, times: Array) -> Array:

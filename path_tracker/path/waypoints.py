@@ -22,7 +22,8 @@ class Path:
     `yaw` is the vehicle's heading at each point, and serves only to tell forwards from reverse.
     `speed` is an upper limit at each point: zero stops the vehicle, and infinity is no limit. `hold`
     is how many seconds to wait at each, or infinity to wait until released. `notes` says what a file
-    reader left out or assumed, and `frame` is the one that the file names, if any.
+    reader left out or assumed, and `frame` is the one that the file names, if any. A `scheduled`
+    path comes from a trajectory: its speeds are one profile, and its holds count from when it came.
     """
 
     def __init__(
@@ -33,6 +34,7 @@ class Path:
         hold: ArrayLike | None = None,
         notes: Sequence[str] = (),
         frame: str = '',
+        scheduled: bool = False,
     ) -> None:
         self.xy = _numbers('xy', xy)
         if self.xy.size == 0:
@@ -42,7 +44,7 @@ class Path:
         self.yaw = None if yaw is None else self._column('yaw', yaw)
         self.speed = None if speed is None else self._column('speed', speed)
         self.hold = None if hold is None else self._column('hold', hold)
-        self.notes, self.frame = tuple(notes), frame
+        self.notes, self.frame, self.scheduled = tuple(notes), frame, scheduled
 
     def __len__(self) -> int:
         return len(self.xy)
@@ -77,7 +79,7 @@ class Path:
 
     def digest(self) -> str:
         """Return a short name that equal paths share."""
-        digest = hashlib.sha256()
+        digest = hashlib.sha256(b'scheduled' * self.scheduled)
         for column in (self.xy, self.yaw, self.speed, self.hold):
             digest.update(b'-' if column is None else column.tobytes())
         return digest.hexdigest()[:16]

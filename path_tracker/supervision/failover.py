@@ -227,7 +227,8 @@ class LongitudinalSide(Side):
     def arrive(self, arrival: Arrival) -> None:
         self._preparing_since, self.path_stamp = math.inf, arrival.stamp
         if self._fresh:
-            self.navigator.mission.path_age, self._fresh = 0.0, self.path_due
+            self.navigator.mission.hear_planner()
+            self._fresh = self.path_due
         if arrival.frame is not None and arrival.frame != self.frame:
             self.frame = arrival.frame
             self.navigator.mission.change_frame()

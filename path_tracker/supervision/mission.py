@@ -6,12 +6,15 @@ import math
 from numbers import Integral
 from typing import NamedTuple
 
+import numpy as np
+
 from path_tracker.errors import InputError
 from path_tracker.faults import Fault, Resume, Stop
 from path_tracker.messages import Milestone, Report
 from path_tracker.numerics import clamp
 from path_tracker.parameters import Parameters
-from path_tracker.path.joining import ANYWHERE, around, find_stand, gear_along, join
+from path_tracker.path import replanning
+from path_tracker.path.joining import ANYWHERE, around, gear_along, join
 from path_tracker.path.laps import Laps
 from path_tracker.path.leg import Place
 from path_tracker.path.progress import Bookmark, Progress
@@ -23,6 +26,7 @@ NO_PATH, NOT_ENABLED = Stop('waiting for a path'), Stop('waiting to be enabled')
 UNDER_IT = 0.5  # share of path.max_error within which a halted vehicle is on a new path
 # M or rad; a failed search costs as much as the route is long, so it waits for more.
 SAME_POSE = 0.05
+REPLANNING = 1.1  # s; paths that come more often are a planner's steady stream
 STRICTNESS = list(Resume)
 
 
@@ -55,12 +59,9 @@ class Mission:
         self.straying = Straying()
         self.laps = Laps()
         self.path_age = 0.0  # s since a path last came, even the same one
-        self._covered: float | None = (
-            None  # how far along this path it has been, once it has set off
-        )
-        self._resuming: int | None = (
-            None  # the waypoint to join at, until it has set off from there
-        )
+        self._replanned = False  # the last one came soon after the one before
+        self._covered: float | None = None  # how far along it has been, once it has set off
+        self._resuming: int | None = None  # the waypoint to join at, until it has set off
         self._at_goal = False  # it has arrived, and has not set off since
         self._halt: Stop | None = None
         self._obstacle: Stop | None = None  # why the newest path cannot be followed
@@ -82,16 +83,20 @@ class Mission:
             self._clear(None)
             return
         recalled, same = self._recalled, route.digest == self._digest
+        if not (same or _same_points(self.route, route)):
+            self._covered = self._resuming = None
         self.route, self._digest, self._recalled = route, route.digest, None
         self._obstacle = self._tried = None
         self._untried |= not same
-        if not same:
-            self._covered = self._resuming = None
         if same and recalled and recalled.bookmark and recalled.bookmark.number < len(route.legs):
             self.progress = Progress(route, *recalled.bookmark)
             self._unfinished = None if self.mode is Mode.ARRIVED else self.progress
         else:
             self._on(Event.DISPLACED if same else Event.NEW_PATH)
+
+    def hear_planner(self) -> None:
+        """A path has come, whether or not it is news."""
+        self._replanned, self.path_age = self.path_age < REPLANNING, 0.0
 
     def refuse(self, reason: str) -> None:
         self._clear(Fault.PATH_REFUSED.stop(reason))
@@ -191,6 +196,9 @@ class Mission:
             self._join(report, parameters)
         if self.mode is Mode.READY and self.progress and not self._own_stop(parameters):
             self.straying.allowance = self._room(report, parameters)
+            self._take_stands(
+                self.progress.without_stands(), report, parameters
+            )  # it may have been moved
             self._covered, self._resuming, self._at_goal = self.progress.distance, None, False
             self._on(Event.DEPARTED)
 
@@ -237,8 +245,12 @@ class Mission:
             return
         self._tried = parameters, pose
         found = self._search(report, parameters)
-        if self._is_last_bit(route, found, parameters):
-            self._obstacle = None
+        vehicle, shift = parameters.vehicle, math.inf
+        if self.progress:
+            shift = replanning.goal_shift(route, self.progress, self.place.error, vehicle)
+        on_its_way = self._at_goal or (self._unfinished and not route.stands)
+        if isinstance(found, Stop) and on_its_way and replanning.is_stub(route, shift, vehicle):
+            self._obstacle = None  # the old path leads there better
             self._on(Event.REACHED if self._at_goal else Event.JOINED)
         elif not route.legs and math.dist(route.path.xy[-1], pose[:2]) <= parameters.max_error:
             self._obstacle = None
@@ -251,50 +263,36 @@ class Mission:
             self._obstacle = None  # it brakes along the old path first
         else:
             self._take_place(found, report, parameters)
-
-    def _is_last_bit(self, route: Route, found: Progress | Stop, parameters: Parameters) -> bool:
-        """Whether a replanned path has shrunk to a stub at the goal, which the old one leads to better."""
-        return (
-            isinstance(found, Stop)
-            and route.length < parameters.vehicle.wheelbase
-            and self._ends_here(route, parameters)
-            and (self._at_goal or (self._unfinished is not None and not route.stands))
-        )
-
-    def _ends_here(self, route: Route, parameters: Parameters) -> bool:
-        """Whether a route has the goal that the vehicle is at, or nearly."""
-        progress, vehicle = self.progress, parameters.vehicle
-        return bool(
-            progress
-            and math.hypot(progress.remaining, self.place.error) < vehicle.wheelbase / 2
-            and math.dist(route.path.xy[-1], progress.route.path.xy[-1]) < vehicle.stop_tolerance
-        )
+            there = self._at_goal and _gap(found, self.place) < parameters.max_error
+            if there and replanning.still_there(found, shift, vehicle, self._replanned):
+                self._arrive()
+            else:
+                self._on(Event.JOINED)
 
     def _take_place(self, found: Progress, report: Report, parameters: Parameters) -> None:
-        route, before, vehicle = found.route, self._unfinished, parameters.vehicle
-        room, ends_here = self._room(report, parameters), self._ends_here(route, parameters)
-        again = before is not None and before.route.digest == route.digest
-        if before and again and route.lap:
+        route, before, room = found.route, self._unfinished, self._room(report, parameters)
+        again = before is not None and route.lap and _same_points(before.route, route)
+        if before and again:
             found.wraps = max(round((before.distance - found.distance) / route.lap), 0)
         if not (before and route.lap and self.mode is Mode.SWITCHING):
             self.laps = Laps(*self.laps[:2]) if again else Laps()
-        self.progress, self._unfinished, self._obstacle = found, found, None
+        self.progress, self._obstacle = found, None
         self.follow(report, parameters)
-        find_stand(found, before, vehicle.wheelbase / 2, vehicle.stop_tolerance)
+        self._take_stands(found, report, parameters)
         # A new path earns room only by as much as it has itself moved away from the vehicle.
         moved = self._room(report, parameters) - room
         self.straying.allowance = max(self.straying.allowance + moved, 0.0)
         if self.mode is Mode.SWITCHING:
             self._covered, self._resuming = found.distance, None
-        enough = vehicle.wheelbase / 2 if ends_here else vehicle.stop_tolerance
-        if (
-            self._at_goal
-            and found.remaining < enough
-            and _gap(found, self.place) < parameters.max_error
-        ):
-            self._arrive()
+
+    def _take_stands(self, place: Progress, report: Report, parameters: Parameters) -> None:
+        route = place.route
+        if self._resuming is None:
+            moving = bool(report.commanded)
+            replanning.inherit_stands(place, self._unfinished, parameters.vehicle, moving)
         else:
-            self._on(Event.JOINED)
+            place.passed = replanning.first_stand(route, route.waypoints.item(self._resuming), 0.0)
+        self.progress = self._unfinished = place
 
     def come_to_rest(self, parameters: Parameters) -> None:
         """Wait at a stand, turn back at a cusp, or finish at the goal."""
@@ -363,10 +361,14 @@ class Mission:
     def recall(self, memory: Memory) -> None:
         """Carry on from another controller's memory, once its path has been set here too."""
         self.mode, self._halt, self.enabled, self.speed_limit, self._digest = memory[:5]
-        self.straying.allowance, self._covered, self._resuming, self.laps, self.path_age = memory[
-            6:
-        ]
+        self.straying.allowance, self.laps = memory.allowance, memory.laps
+        self._covered, self._resuming = memory.covered, memory.resuming
+        self.path_age = memory.path_age
         self._recalled, self._at_goal = memory, memory.mode is Mode.ARRIVED
+
+
+def _same_points(one: Route | None, other: Route) -> bool:
+    return one is not None and np.array_equal(one.path.xy, other.path.xy)
 
 
 def _gap(progress: Progress, place: Place) -> float:

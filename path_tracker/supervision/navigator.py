@@ -43,7 +43,7 @@ class Navigator:
     def set_route(self, route: Route) -> None:
         before = self.mission.route
         if route is not before:
-            if not (before and before.tight):  # replanning must not repeat it
+            if not (before and before.warnings()):  # replanning must not repeat it
                 self.notes += route.warnings()
             self.mission.set_route(route)
 

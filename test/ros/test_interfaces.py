@@ -235,6 +235,10 @@ def test_a_recording_survives_ctrl_c_and_replays(make_rig, tmp_path):
     rig.start('path_recorder', values={'file': file})
     assert rig.processes['path_recorder'].wait(30) == 2
 
+    rig.start('path_publisher', values={'file': file, 'frame_id': 'odom'})
+    assert rig.processes['path_publisher'].wait(30) == 2
+    assert "recorded in the frame 'map'" in rig.log()
+
     rig.plant.reset(0.0, 0.0, 0.0)
     rig.start('path_publisher', values={'file': file})
     rig.until(lambda: rig.plant.speed < -0.2)
