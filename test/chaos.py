@@ -68,7 +68,7 @@ class Chaos:
         self.halt = None  # a fault that nothing has released yet
         self.lied_at = self.cut_at = -math.inf
         self.last, self.gear, self.stood, self.waits = None, 0, 0.0, False
-        self.driven, self.place = 0.0, None
+        self.driven, self.place, self.speed = 0.0, None, 0.0
         world.run(0.3)
         self.do_path()
         self.do_enable()
@@ -107,9 +107,10 @@ class Chaos:
                 self.check_stops(command)
                 self.check_arrival(command)
             self.check_progress()
+            self.check_stands()
 
     def _send(self, path):
-        self.path = path
+        self.path, self.barred = path, False
         self.world.publish('path', path, latched=self.dice.random() < 0.3)
         self.orders.pop('no path', None)
         if self.halt and self.halt.resume is not Resume.ON_ENABLE:
@@ -131,13 +132,22 @@ class Chaos:
         aside = scale * (20 if kind == 'far' else dice.choice([0, 0, 0.1, -0.5]))
         points = (shape.xy @ (1, 1j) + 1j * aside) * cmath.rect(1, turn) + plant.point(0)
         yaw = shape.yaw + turn if kind == 'reverse' or dice.random() < 0.5 else None
-        self._send(Path(np.column_stack([points.real, points.imag]), yaw))
+        bar = np.arange(len(points)) == 32 * (kind == 'ahead') - 1
+        stand = dice.choice(
+            [{}] * 4 + [{'speed': np.where(bar, 0, 50)}, {'hold': np.where(bar, math.inf, 0)}]
+        )
+        self._send(Path(np.column_stack([points.real, points.imag]), yaw, **stand))
+        self.barred = bool(stand) and bar.any() and self.settled > NOTICE
         self.may_reverse = getattr(self, 'may_reverse', False) or kind in ('cusp', 'reverse')
         return kind
 
     def do_no_path(self):
         self._send(self.dice.choice([Path([]), Path([(0, 0), (math.nan, 0)])]))
         self.orders['no path'] = 0.0
+
+    def do_release(self):
+        if self.world.is_up(LONGITUDINAL) and self.world.mission.release():
+            self.barred = False
 
     def do_pause(self):
         # An order that the service has answered is kept, unless its only copy is killed.
@@ -218,7 +228,7 @@ class Chaos:
     def do_restart(self):
         """Only one side is down at a time: with both gone, nothing is promised."""
         role, seconds = self.dice.choice(list(OTHER)), self.dice.choice([0.05, 0.5, 2, 6])
-        if self.settled > NOTICE:
+        if self.settled > NOTICE and self.healthy:
             self.world.kill(role)
             self.later(seconds, lambda: self.world.start(role))
             return role, seconds
@@ -301,6 +311,14 @@ class Chaos:
             if self.place and self.place[0] == name and self.place[2] > self.lied_at:
                 assert budget > self.place[1] - world.file.max_join_distance
             self.place = name, budget, world.time
+
+    def check_stands(self):
+        """Past a zero speed or a hold, it only brakes."""
+        world, command = self.world, self.world.command
+        before, self.speed = self.speed, command.speed
+        heard = world.time > self.path_at + NOTICE and self.settled > NOTICE
+        if self.barred and heard and self.lied_at == -math.inf and command.waypoint:
+            assert command.waypoint <= 32 or command.speed <= before
 
     def check_recovery(self):
         """When all is well again, it has to be able to drive."""
