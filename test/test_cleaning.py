@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
 from path_tracker import InputError, Path
+from path_tracker.path.leg import Leg
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
 from test.support import BENDS, PI, ROVER, SEDAN, distances, driven, route_for, straight
@@ -128,6 +129,24 @@ def test_sparse_waypoints_reverse_only_if_they_say_so():
     )
     assert len(route_for(Path(there_and_back, north)).legs) == 2
     assert len(route_for(Path(there_and_back, speed=[1, 1, -1])).legs) == 2
+
+
+@pytest.mark.parametrize('degrees', [147, 168, -174])
+def test_a_waypoint_that_crowds_a_hairpin_gives_way_to_the_turn(degrees):
+    near = 5 + 0.4 * np.exp(1j * math.radians(degrees))
+    far = near + 5 * np.exp(1j * math.radians(degrees + 30))
+    run = Simulation(
+        Path([(0, 0), (5, 0), (near.real, near.imag), (far.real, far.imag)]), ROVER
+    ).run()
+    assert (run.finished, run.route.tight) == (True, [])
+
+
+@pytest.mark.parametrize('beyond', [0.5, 2.0, 4.0])
+def test_beyond_a_fold_the_place_is_its_tip(beyond):
+    s = np.arange(101) * 0.1
+    leg = Leg(np.array([5 - abs(s - 5), 0 * s, np.where(s > 5.01, PI, 0), 0 * s]), 0.1)
+    place = leg.locate(5 + beyond, 0.0, near=4.9)
+    assert (place.station, abs(place.error)) == pytest.approx((5, beyond))
 
 
 def test_a_short_shunt_between_long_straights_is_a_cusp():

@@ -215,5 +215,5 @@ def _limit_jerk(speed: Array, spacing: float, window: float) -> Array:
         added = maximum_filter1d(np.maximum(mean - even, 0.0), size, mode='nearest')
         lowered = np.maximum(lowered - added, lowest)
         mean = uniform_filter1d(lowered, size, mode='nearest')
-    eased: Array = np.minimum(np.interp(time, ticks, mean[size:]), speed)
+    eased: Array = np.clip(np.interp(time, ticks, mean[size:]), speed.min(), speed)
     return eased

@@ -123,9 +123,8 @@ class Ramp:
         ceiling = profile.read(profile.ceiling, station)
         self.limit = target = min(ceiling, outside)
         ahead = max(urgent / 2 * speed, GLANCE)
-        slope = (profile.read(profile.ceiling, max(station, 0.0) + ahead) ** 2 - ceiling**2) / (
-            2 * ahead
-        )
+        next_ceiling = profile.read(profile.ceiling, max(station, 0.0) + ahead)
+        slope = (next_ceiling**2 - ceiling**2) / (2 * ahead)  # the acceleration that follows it
         if slope < 0:  # a slower vehicle meets it more slowly
             slope *= min(speed / ceiling, 1.0)
         led = ceiling + slope * trailing

@@ -10,10 +10,20 @@ import numpy as np
 
 from path_tracker.parameters.vehicle import Vehicle
 from path_tracker.path.cusps import drop_slips, find_cusps
-from path_tracker.path.polyline import BLOCK, MEDIAN_OF_NOISE, Points, along, jaggedness, typical
-from path_tracker.path.reversals import drop_false_reversals
+from path_tracker.path.polyline import (
+    BLOCK,
+    MEDIAN_OF_NOISE,
+    Points,
+    along,
+    jaggedness,
+    turns,
+    typical,
+)
+from path_tracker.path.reversals import REVERSAL, drop_false_reversals
 from path_tracker.path.vertices import Vertices
 from path_tracker.path.waypoints import Path
+
+CROWDING = 2.0  # turning radii from a hairpin within which another point leaves it no room
 
 
 def clean(points: Points, path: Path, vehicle: Vehicle, tally: Counter[str]) -> list[Vertices]:
@@ -40,7 +50,7 @@ def clean(points: Points, path: Path, vehicle: Vehicle, tally: Counter[str]) -> 
     ends = [0, *find_cusps(ordered, path, vehicle), len(ordered) - 1]
     ordered = _restore_tips(ordered, ends, raw, radius, jitter)
     return [
-        _align_ends(ordered[first : last + 1], vehicle, tally)
+        _align_ends(_clear_hairpins(ordered[first : last + 1], vehicle), vehicle, tally)
         for first, last in zip(ends[:-1], ends[1:], strict=True)
     ]
 
@@ -90,6 +100,15 @@ def _restore_tips(
         if along(tip - points[index], outward) > 0:
             points[index] = tip
     return replace(vertices, points=points)
+
+
+def _clear_hairpins(leg: Vertices, vehicle: Vehicle) -> Vertices:
+    """Make room for the turn round a corner that doubles back, where a lone point crowds it."""
+    turn, steps = np.abs(turns(leg.points)), np.abs(np.diff(leg.points))
+    hairpin, short = turn > REVERSAL, steps < CROWDING * vehicle.turning_radius
+    before = hairpin[2:] & short[1:] & (steps[:-1] > steps[1:] * 1.5)
+    after = hairpin[:-2] & short[:-1] & (steps[1:] > steps[:-1] * 1.5)
+    return leg[~np.pad((before | after) & ~hairpin[1:-1], 1)]
 
 
 def _align_ends(leg: Vertices, vehicle: Vehicle, tally: Counter[str]) -> Vertices:

@@ -38,7 +38,12 @@ def find_cusps(vertices: Vertices, path: Path, vehicle: Vehicle) -> list[int]:
     roomy, sparse = lengths > ROOM * radius, lengths > radius * np.diff(ends)
     reach = np.minimum(np.minimum(lengths[1:], lengths[:-1]), 2 * ROOM * radius)
     filled = _are_filled_in(points, distance, tips, reach, radius)
-    corner = roomy[1:] & roomy[:-1] & (sparse[1:] & sparse[:-1] | filled)
+    # A logged vehicle slows down for a cusp, so its points crowd there however sparse the rest are.
+    apart = (
+        np.maximum(distance[tips] - distance[tips - 1], distance[tips + 1] - distance[tips])
+        > radius
+    )
+    corner = roomy[1:] & roomy[:-1] & (sparse[1:] & sparse[:-1] & apart | filled)
     cusps: list[int] = tips[
         ~corner | _turned(vertices, tips, path) | _signed(vertices, tips, path)
     ].tolist()
@@ -123,7 +128,9 @@ def _signed(vertices: Vertices, tips: Indices, path: Path) -> Mask:
     """Mark the tips at which the speed changes its sign."""
     if path.speed is None:
         return np.zeros(len(tips), dtype=bool)
-    before, at, after = (path.speed[vertices.source[tips + step]] < 0 for step in (-1, 0, 1))
+    before, at, after = (
+        path.speed[vertices.source[tips + step]] <= -STANDSTILL for step in (-1, 0, 1)
+    )
     changes: Mask = (before != at) | (at != after)
     return changes
 

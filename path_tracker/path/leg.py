@@ -79,8 +79,19 @@ class Leg:
             following = self.index(station)
             if -2 < following - index < 2:
                 break
+        else:
+            return self._nearest(x, y, min(index, following), max(index, following))
         error = (2 * left - curvature * (ahead * ahead + left * left)) / (
             1 + math.hypot(curvature * ahead, inward)
         )
         here = self.curvature_at(station)
         return Place(station, error, heading + run * (curvature + here) / 2, here)
+
+    def _nearest(self, x: float, y: float, first: int, last: int) -> Place:
+        """Beyond the tip of a fold no tangent leads to a foot, and sliding only swings to and fro."""
+        gaps = np.hypot(self.x[first : last + 1] - x, self.y[first : last + 1] - y)
+        index = first + int(np.argmin(gaps))
+        heading = self._heading[min(index + 1, self.last)]  # the way on, from the tip itself too
+        left = (y - self._y[index]) * math.cos(heading) - (x - self._x[index]) * math.sin(heading)
+        error = math.copysign(gaps.min(), left)
+        return Place(index * self.spacing, error, heading, self._curvature[index])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 
+from path_tracker.parameters import Parameters
 from path_tracker.parameters.vehicle import Vehicle
 from path_tracker.path.progress import Progress
 from path_tracker.path.route import Route
@@ -18,22 +19,20 @@ def first_stand(route: Route, distance: float, slack: float) -> int:
     """Return the number of the first stand that is not more than `slack` behind."""
     number = max(bisect_left(route.stands, distance - slack, key=lambda each: each.start) - 1, 0)
     # Zeros that open a path and end behind the vehicle are only where its profile begins.
-    while (stand := route.stand(number)) and stand.end < distance - slack * (
-        stand.start > -math.inf
-    ):
+    while (stand := route.stand(number)) and stand.end < distance - slack * (not stand.opens):
         number += 1
     return number
 
 
 def inherit_stands(
-    place: Progress, before: Progress | None, vehicle: Vehicle, moving: bool
+    place: Progress, before: Progress | None, parameters: Parameters, moving: bool
 ) -> None:
     """Set which stand a place that has just been joined comes to next.
 
     A new path neither undoes a stop that the vehicle has overrun, nor restarts or repeats a hold. Nor
     does it lift one by being trimmed up to it.
     """
-    route, distance = place.route, place.distance
+    route, distance, vehicle = place.route, place.distance, parameters.vehicle
     slack, near = vehicle.wheelbase / 2, 2 * vehicle.stop_tolerance
     place.passed = first_stand(route, distance, slack)
     if not before:
@@ -59,7 +58,7 @@ def inherit_stands(
         place.passed += is_at(place.passed, served)
     if due and is_at(place.passed - 1, due):
         place.passed -= 1
-    elif due and not is_at(place.passed, due) and _is_trimmed_off(due, route, near, moving):
+    elif due and not is_at(place.passed, due) and _is_trimmed_off(due, route, parameters, moving):
         upcoming = place.stand
         if not (upcoming and upcoming.start < due.start + slack):
             place.carried = due._replace(waypoint=0)
@@ -74,13 +73,13 @@ def inherit_stands(
         place.waited = 0.0  # it stands at another
 
 
-def _is_trimmed_off(due: Stand, route: Route, near: float, moving: bool) -> bool:
+def _is_trimmed_off(due: Stand, route: Route, parameters: Parameters, moving: bool) -> bool:
     """A zero that has become the first waypoint holds until the vehicle has stopped at it."""
-    speed, first = route.path.speed, route.path.xy[0]
+    speed, near = route.path.speed, 2 * parameters.vehicle.stop_tolerance
+    apart = math.dist(route.path.xy[0], (due.x, due.y))
     if due.seconds:
-        return due.start < near
-    is_first = math.dist(first, (due.x, due.y)) < near
-    return moving and is_first and speed is not None and abs(speed[0]) < STANDSTILL
+        return due.start < near and apart < parameters.max_join_distance
+    return moving and apart < near and speed is not None and abs(speed[0]) < STANDSTILL
 
 
 def goal_shift(route: Route, before: Progress, error: float, vehicle: Vehicle) -> float:

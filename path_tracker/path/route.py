@@ -154,9 +154,8 @@ def _limits(
         ring = np.flatnonzero(distance > lap.line - lap.length - vehicle.stop_tolerance)
         laps = np.arange(1, (starts[-1] - lap.line) // lap.length + 3)[:, None]
         distance = np.maximum.accumulate(np.append(distance, distance[ring] + laps * lap.length))
-        again = speed[
-            np.maximum(ring, abs(speed[0]) < STANDSTILL)
-        ]  # only the first lap starts from rest
+        # Only the first lap starts from rest.
+        again = speed[np.maximum(ring, abs(speed[0]) < STANDSTILL)]
         speed = np.append(speed, np.tile(again, len(laps)))
     limits = []
     for start, leg in zip(starts.tolist(), legs, strict=False):

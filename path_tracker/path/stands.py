@@ -26,6 +26,10 @@ class Stand(NamedTuple):
     seconds: float | None  # infinity waits to be released, and None for a new path
 
     @property
+    def opens(self) -> bool:
+        return self.start == -math.inf
+
+    @property
     def reason(self) -> str:
         if self.seconds is None:
             return f"the path's speed is zero at waypoint {self.waypoint}"

@@ -1,4 +1,4 @@
-"""The route being followed, the vehicle's place on it, and whether it may go on."""
+"""The route being followed, the orders that have been given, and whether the vehicle may go on."""
 
 from __future__ import annotations
 
@@ -6,21 +6,17 @@ import math
 from numbers import Integral
 from typing import NamedTuple
 
-import numpy as np
-
 from path_tracker.errors import InputError
 from path_tracker.faults import Fault, Resume, Stop
 from path_tracker.messages import Milestone, Report
-from path_tracker.numerics import clamp
 from path_tracker.parameters import Parameters
 from path_tracker.path import replanning
-from path_tracker.path.joining import ANYWHERE, around, gear_along, join
 from path_tracker.path.laps import Laps
-from path_tracker.path.leg import Place
 from path_tracker.path.progress import Bookmark, Progress
 from path_tracker.path.route import Route
 from path_tracker.supervision.modes import Event, Mode, transition
-from path_tracker.supervision.straying import Straying, room_to_join
+from path_tracker.supervision.straying import Straying
+from path_tracker.supervision.whereabouts import Record, Whereabouts, gap, same_points
 
 NO_PATH, NOT_ENABLED = Stop('waiting for a path'), Stop('waiting to be enabled')
 UNDER_IT = 0.5  # share of path.max_error within which a halted vehicle is on a new path
@@ -40,9 +36,7 @@ class Memory(NamedTuple):
     digest: str  # of the path
     bookmark: Bookmark | None  # None if the vehicle has no place on it
     allowance: float
-    covered: float | None
-    resuming: int | None
-    laps: Laps
+    record: Record
     path_age: float
 
 
@@ -53,24 +47,19 @@ class Mission:
         self.mode, self.enabled = Mode.IDLE, enabled
         self.speed_limit = math.inf  # from outside
         self.route: Route | None = None
-        # After a path is refused or cannot be joined this stays on the old one, to steer by while braking.
-        self.progress: Progress | None = None
-        self.place = Place(0.0, 0.0, 0.0, 0.0)  # of the vehicle, by that progress
-        self.straying = Straying()
-        self.laps = Laps()
+        self.where, self.straying = Whereabouts(), Straying()
         self.path_age = 0.0  # s since a path last came, even the same one
         self._replanned = False  # the last one came soon after the one before
-        self._covered: float | None = None  # how far along it has been, once it has set off
-        self._resuming: int | None = None  # the waypoint to join at, until it has set off
-        self._at_goal = False  # it has arrived, and has not set off since
         self._halt: Stop | None = None
         self._obstacle: Stop | None = None  # why the newest path cannot be followed
         self._digest = ''  # of the newest path
-        # Where it is on a way that a new path may carry on.
-        self._unfinished: Progress | None = None
         self._recalled: Memory | None = None  # until its path is here
         self._tried: tuple[Parameters, tuple[float, ...]] | None = None  # in the last search
         self._untried = False  # a new path came, and has not been searched
+
+    @property
+    def progress(self) -> Progress | None:
+        return self.where.progress
 
     def _on(self, event: Event) -> None:
         resume = self._halt.fault.resume if self._halt and self._halt.fault else Resume.BY_ITSELF
@@ -83,14 +72,14 @@ class Mission:
             self._clear(None)
             return
         recalled, same = self._recalled, route.digest == self._digest
-        if not (same or _same_points(self.route, route)):
-            self._covered = self._resuming = None
+        if not (same or same_points(self.route, route)):
+            self.where.covered = self.where.resuming = None
         self.route, self._digest, self._recalled = route, route.digest, None
         self._obstacle = self._tried = None
         self._untried |= not same
         if same and recalled and recalled.bookmark and recalled.bookmark.number < len(route.legs):
-            self.progress = Progress(route, *recalled.bookmark)
-            self._unfinished = None if self.mode is Mode.ARRIVED else self.progress
+            self.where.progress = Progress(route, *recalled.bookmark)
+            self.where.unfinished = None if self.mode is Mode.ARRIVED else self.progress
         else:
             self._on(Event.DISPLACED if same else Event.NEW_PATH)
 
@@ -102,8 +91,13 @@ class Mission:
         self._clear(Fault.PATH_REFUSED.stop(reason))
 
     def _clear(self, obstacle: Stop | None) -> None:
-        self.route = self._unfinished = self._recalled = None
-        self._digest, self._obstacle, self._at_goal, self.laps = '', obstacle, False, Laps()
+        self.route = self.where.unfinished = self._recalled = None
+        self._digest, self._obstacle, self.where.at_goal, self.where.laps = (
+            '',
+            obstacle,
+            False,
+            Laps(),
+        )
         self._on(Event.CLEARED)
 
     def set_speed_limit(self, limit: float) -> None:
@@ -121,18 +115,18 @@ class Mission:
         if not (isinstance(waypoint, Integral) and 0 <= waypoint < count):
             known = f'the path has 0 to {count - 1}' if count else 'there is no path'
             raise InputError(f'cannot resume from waypoint {waypoint}: {known}')
-        self._resuming, self._at_goal = int(waypoint), False
-        self._covered = self._unfinished = self._obstacle = None
+        self.where.resuming, self.where.at_goal = int(waypoint), False
+        self.where.covered = self.where.unfinished = self._obstacle = None
         self._on(Event.REDIRECTED)
 
     def release(self) -> bool:
         """End the hold that the vehicle stands at, and say whether there was one."""
-        return bool(self._unfinished and self._unfinished.release())
+        return bool(self.where.unfinished and self.where.unfinished.release())
 
     def tick(self, seconds: float) -> None:
         self.path_age += seconds
-        if self._unfinished:
-            self._unfinished.wait(seconds)
+        if self.where.unfinished:
+            self.where.unfinished.wait(seconds)
 
     @property
     def is_standing(self) -> bool:
@@ -157,84 +151,30 @@ class Mission:
         self._on(Event.DISPLACED)
 
     def change_frame(self) -> None:
-        self.progress = self._unfinished = self._covered = None
+        self.where.progress = self.where.unfinished = self.where.covered = None
         self.set_off_afresh()
-
-    def follow(self, report: Report, parameters: Parameters) -> float:
-        """Slide the place along with the vehicle, and return how far."""
-        if not ((progress := self.progress) and report.located):
-            return 0.0
-        before = progress.distance
-        self.place = progress.follow(report.x, report.y)
-        distance, near = progress.distance, parameters.max_error
-        # What someone else drives along the path counts too, but not what the vehicle is lifted over.
-        if self._covered is not None and (
-            self.mode is Mode.DRIVING
-            or (
-                self._covered < distance < self._covered + near
-                and _gap(progress, self.place) < near
-            )
-        ):
-            self._covered = distance
-        return distance - before
 
     def settle(self, report: Report, parameters: Parameters) -> None:
         """Make whatever changes of mode a believed pose allows."""
         if self.mode is Mode.DRIVING:
             return
-        if self.mode is Mode.READY and self.enabled and not self._is_in_place(report, parameters):
+        if (
+            self.mode is Mode.READY
+            and self.enabled
+            and not self.where.is_in_place(report, parameters)
+        ):
             self._on(Event.DISPLACED)  # it was moved while it stood
         if self.mode is Mode.HALTED and self._untried:
             self._untried, reach = False, UNDER_IT * parameters.max_error
-            found = self._search(report, parameters)
-            if (
-                isinstance(found, Progress)
-                and _gap(found, found.follow(report.x, report.y)) < reach
-            ):
+            found = self.where.search(self.route, report, parameters)
+            if isinstance(found, Progress) and gap(found, found.follow(report.x, report.y)) < reach:
                 self._on(Event.FOUND_ON_PATH)
         if self.mode in (Mode.JOINING, Mode.SWITCHING):
             self._join(report, parameters)
         if self.mode is Mode.READY and self.progress and not self._own_stop(parameters):
-            self.straying.allowance = self._room(report, parameters)
-            self._take_stands(
-                self.progress.without_stands(), report, parameters
-            )  # it may have been moved
-            self._covered, self._resuming, self._at_goal = self.progress.distance, None, False
+            self.straying.allowance = self.where.room(report, parameters)
+            self.where.set_off(report, parameters)
             self._on(Event.DEPARTED)
-
-    def _is_in_place(self, report: Report, parameters: Parameters) -> bool:
-        place, progress = self.place, self.progress
-        return bool(
-            progress
-            and _gap(progress, place) <= parameters.max_error
-            and not self._skips(progress, parameters)
-            and (not report.oriented or gear_along(report.yaw, place.heading) == progress.gear)
-        )
-
-    def _skips(self, progress: Progress, parameters: Parameters) -> Stop | None:
-        """A loop comes round again, so nothing of it is lost."""
-        route, covered = progress.route, self._covered
-        if (
-            covered is None
-            or route.lap
-            or progress.distance < covered + parameters.max_join_distance
-        ):
-            return None
-        waypoints = route.waypoint_at(covered), route.waypoint_at(progress.distance)
-        return Fault.MOVED_AHEAD.stop(*waypoints, progress.distance - covered)
-
-    def _room(self, report: Report, parameters: Parameters) -> float:
-        progress = self.progress
-        return room_to_join(parameters, report, progress.gear, self.place) if progress else 0.0
-
-    def _search(self, report: Report, parameters: Parameters) -> Progress | Stop:
-        if not (self.route and self.route.legs):
-            return Fault.SINGLE_POINT.stop()
-        pose = report.x, report.y, report.yaw if report.oriented else None
-        reach, slack = parameters.max_join_distance, parameters.vehicle.wheelbase / 2
-        window = ANYWHERE if self._resuming is None else around(self.route, self._resuming, reach)
-        found = join(self.route, pose, reach, slack, self._unfinished, window)
-        return found if isinstance(found, Stop) else self._skips(found, parameters) or found
 
     def _join(self, report: Report, parameters: Parameters) -> None:
         route, pose = self.route, (report.x, report.y, report.yaw, report.oriented)
@@ -244,14 +184,14 @@ class Mission:
         ):
             return
         self._tried = parameters, pose
-        found = self._search(report, parameters)
+        found = self.where.search(self.route, report, parameters)
         vehicle, shift = parameters.vehicle, math.inf
         if self.progress:
-            shift = replanning.goal_shift(route, self.progress, self.place.error, vehicle)
-        on_its_way = self._at_goal or (self._unfinished and not route.stands)
+            shift = replanning.goal_shift(route, self.progress, self.where.place.error, vehicle)
+        on_its_way = self.where.at_goal or (self.where.unfinished and not route.stands)
         if isinstance(found, Stop) and on_its_way and replanning.is_stub(route, shift, vehicle):
             self._obstacle = None  # the old path leads there better
-            self._on(Event.REACHED if self._at_goal else Event.JOINED)
+            self._on(Event.REACHED if self.where.at_goal else Event.JOINED)
         elif not route.legs and math.dist(route.path.xy[-1], pose[:2]) <= parameters.max_error:
             self._obstacle = None
             if report.may_shift and not report.commanded:  # it is at rest
@@ -262,37 +202,16 @@ class Mission:
         elif self.progress and _opposes(found.gear, report):
             self._obstacle = None  # it brakes along the old path first
         else:
-            self._take_place(found, report, parameters)
-            there = self._at_goal and _gap(found, self.place) < parameters.max_error
+            # A new path earns room only by as much as it has itself moved away from the vehicle.
+            room, self._obstacle = self.where.room(report, parameters), None
+            self.where.take(found, report, parameters, self.mode is Mode.SWITCHING)
+            moved = self.where.room(report, parameters) - room
+            self.straying.allowance = max(self.straying.allowance + moved, 0.0)
+            there = self.where.at_goal and self.where.gap < parameters.max_error
             if there and replanning.still_there(found, shift, vehicle, self._replanned):
                 self._arrive()
             else:
                 self._on(Event.JOINED)
-
-    def _take_place(self, found: Progress, report: Report, parameters: Parameters) -> None:
-        route, before, room = found.route, self._unfinished, self._room(report, parameters)
-        again = before is not None and route.lap and _same_points(before.route, route)
-        if before and again:
-            found.wraps = max(round((before.distance - found.distance) / route.lap), 0)
-        if not (before and route.lap and self.mode is Mode.SWITCHING):
-            self.laps = Laps(*self.laps[:2]) if again else Laps()
-        self.progress, self._obstacle = found, None
-        self.follow(report, parameters)
-        self._take_stands(found, report, parameters)
-        # A new path earns room only by as much as it has itself moved away from the vehicle.
-        moved = self._room(report, parameters) - room
-        self.straying.allowance = max(self.straying.allowance + moved, 0.0)
-        if self.mode is Mode.SWITCHING:
-            self._covered, self._resuming = found.distance, None
-
-    def _take_stands(self, place: Progress, report: Report, parameters: Parameters) -> None:
-        route = place.route
-        if self._resuming is None:
-            moving = bool(report.commanded)
-            replanning.inherit_stands(place, self._unfinished, parameters.vehicle, moving)
-        else:
-            place.passed = replanning.first_stand(route, route.waypoints.item(self._resuming), 0.0)
-        self.progress = self._unfinished = place
 
     def come_to_rest(self, parameters: Parameters) -> None:
         """Wait at a stand, turn back at a cusp, or finish at the goal."""
@@ -302,14 +221,16 @@ class Mission:
             progress.waited = 0.0
         elif not progress.on_last_leg:
             progress.turn_back()
-        elif (miss := math.hypot(self.place.error, progress.remaining)) > parameters.max_error:
+        elif (
+            miss := math.hypot(self.where.place.error, progress.remaining)
+        ) > parameters.max_error:
             self.halt(Fault.GOAL_MISSED.stop(miss))
         else:
             self._arrive()
 
     def _arrive(self) -> None:
-        self._unfinished = self._obstacle = self._resuming = None
-        self._at_goal = True
+        self.where.unfinished = self._obstacle = self.where.resuming = None
+        self.where.at_goal = True
         self._on(Event.REACHED)
 
     def stop(self, parameters: Parameters) -> Stop | None:
@@ -346,7 +267,7 @@ class Mission:
         if not (progress and placed):
             return Milestone(waypoint=last)
         distance, remaining = max(progress.distance, 0.0), max(progress.remaining, 0.0)
-        return Milestone(distance, remaining, last or progress.waypoint, *self.laps[:2])
+        return Milestone(distance, remaining, last or progress.waypoint, *self.where.laps[:2])
 
     def memory(self) -> Memory:
         progress, bookmark = self.progress, None
@@ -355,25 +276,17 @@ class Mission:
         elif progress and progress.route is self.route:
             bookmark = progress.bookmark()
         orders = self.mode, self._halt, self.enabled, self.speed_limit
-        history = self._covered, self._resuming, self.laps, self.path_age
-        return Memory(*orders, self._digest, bookmark, self.straying.allowance, *history)
+        record = Record(self.where.covered, self.where.resuming, self.where.laps)
+        return Memory(
+            *orders, self._digest, bookmark, self.straying.allowance, record, self.path_age
+        )
 
     def recall(self, memory: Memory) -> None:
         """Carry on from another controller's memory, once its path has been set here too."""
         self.mode, self._halt, self.enabled, self.speed_limit, self._digest = memory[:5]
-        self.straying.allowance, self.laps = memory.allowance, memory.laps
-        self._covered, self._resuming = memory.covered, memory.resuming
-        self.path_age = memory.path_age
-        self._recalled, self._at_goal = memory, memory.mode is Mode.ARRIVED
-
-
-def _same_points(one: Route | None, other: Route) -> bool:
-    return one is not None and np.array_equal(one.path.xy, other.path.xy)
-
-
-def _gap(progress: Progress, place: Place) -> float:
-    """Return the distance from a leg, which ends where it does."""
-    return math.hypot(place.error, place.station - clamp(place.station, 0.0, progress.leg.length))
+        self.straying.allowance, self.path_age = memory.allowance, memory.path_age
+        self.where.covered, self.where.resuming, self.where.laps = memory.record
+        self._recalled, self.where.at_goal = memory, memory.mode is Mode.ARRIVED
 
 
 def _opposes(gear: int, report: Report) -> bool:

@@ -72,7 +72,9 @@ class Navigator:
         if stop or mission.mode is not Mode.DRIVING or not progress:
             longitudinal.brake(parameters, report, dt)
         else:
-            longitudinal.drive(parameters, report, progress, mission.place, mission.speed_limit, dt)
+            longitudinal.drive(
+                parameters, report, progress, mission.where.place, mission.speed_limit, dt
+            )
             stop = self._check_rest(report)
         status = Status.ARRIVED if mission.mode is Mode.ARRIVED else Status.TRACKING
         status = status_of(stop) if stop else status
@@ -98,7 +100,8 @@ class Navigator:
         if report.oriented != last.oriented or self._clock.was_reset:
             mission.set_off_afresh()
             mission.straying.forget_progress()
-        placed, advance = mission.progress is self._followed, mission.follow(report, parameters)
+        placed = mission.progress is self._followed
+        advance = mission.where.follow(report, parameters, mission.mode is Mode.DRIVING)
         if mission.mode in (Mode.DRIVING, Mode.SWITCHING) and placed:
             self._check_skipping(report, last, advance)
         else:
@@ -108,11 +111,13 @@ class Navigator:
         straying, progress = mission.straying, mission.progress
         if progress and progress.route.lap and mission.mode is Mode.DRIVING:
             slack = parameters.vehicle.wheelbase / 2
-            mission.laps = mission.laps.after(progress, advance, self._clock.elapsed, slack)
+            mission.where.laps = mission.where.laps.after(
+                progress, advance, self._clock.elapsed, slack
+            )
         if not self.longitudinal.following:
             straying.forget_progress()
         if mission.mode is Mode.DRIVING and progress and not report.stop:
-            stop = straying.check_error(parameters, report, progress, mission.place)
+            stop = straying.check_error(parameters, report, progress, mission.where.place)
             if stop := stop or straying.check_progress(parameters, report, advance, self._clock.dt):
                 mission.halt(stop)
 
@@ -121,8 +126,11 @@ class Navigator:
         speed = max(abs(last.commanded), abs(report.commanded or report.speed), self._coasting)
         driven = speed * max(report.pose_time - last.pose_time, 0.0)
         self._coasting = min(speed, abs(report.speed))
-        if stop := self.mission.straying.check_skipping(self.parameters, advance, driven):
-            self.mission.halt(stop)
+        mission, progress = self.mission, self.mission.progress
+        if progress and (
+            stop := mission.straying.check_skipping(self.parameters, progress, advance, driven)
+        ):
+            mission.halt(stop)
 
     def _check_rest(self, report: Report) -> Stop | None:
         """End a leg once the vehicle is at rest there, or say that it does not come to rest."""
@@ -133,7 +141,7 @@ class Navigator:
         caught &= mission.progress.to_stand > mission.progress.to_end
         if longitudinal.at_end and (caught or longitudinal.is_at_rest(report)):
             mission.come_to_rest(self.parameters)
-            mission.follow(report, self.parameters)
+            mission.where.follow(report, self.parameters, True)
             longitudinal.survey(self.parameters, report, mission.progress)
             return mission.stop(self.parameters)
         if report.freewheeling and (longitudinal.at_end or not report.may_shift):

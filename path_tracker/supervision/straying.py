@@ -41,19 +41,24 @@ class Straying:
             self.allowance = 0.0 if joined else min(self.allowance, needed)
         if error <= parameters.max_error + self.allowance:
             return None
-        if error < SWING * radius and any(
-            number == progress.number and start - radius < place.station < end + 4 * radius
-            for number, start, end in progress.route.tight
-        ):
+        if error < SWING * radius and runs_wide(progress, radius):
             self.allowance = room_to_join(parameters, report, progress.gear, place)
             return None
         return Fault.OFF_PATH.stop(error, parameters.max_error)
 
-    def check_skipping(self, parameters: Parameters, advance: float, driven: float) -> Stop | None:
+    def check_skipping(
+        self, parameters: Parameters, progress: Progress, advance: float, driven: float
+    ) -> Stop | None:
         """`driven` is the most that the vehicle can have gone while the place advanced."""
         self.skipped = max(self.skipped + advance - OVERSPEED * driven, 0.0)
         limit = max(parameters.max_error, parameters.vehicle.corridor)
-        return Fault.SKIPPED.stop(self.skipped) if self.skipped > limit else None
+        if self.skipped <= limit:
+            return None
+        radius = parameters.vehicle.turning_radius
+        if self.skipped < math.pi * radius and runs_wide(progress, radius):
+            self.skipped = 0.0  # seen from beside a hairpin, its place whips round
+            return None
+        return Fault.SKIPPED.stop(self.skipped)
 
     def check_progress(
         self, parameters: Parameters, report: Report, advance: float, dt: float
@@ -75,6 +80,14 @@ class Straying:
         if self._waited > PATIENCE and self._commanded > 3 * enough:
             return Fault.BLOCKED.stop()
         return None
+
+
+def runs_wide(progress: Progress, radius: float) -> bool:
+    """Whether the vehicle is at or just past a bend that is too tight for it."""
+    return any(
+        number == progress.number and start - radius < progress.station < end + 4 * radius
+        for number, start, end in progress.route.tight
+    )
 
 
 def room_to_join(parameters: Parameters, report: Report, gear: int, place: Place) -> float:
