@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from path_tracker import Path
-from path_tracker.simulation.metrics import measure
+from path_tracker.analysis.metrics import measure
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
 

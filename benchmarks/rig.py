@@ -23,8 +23,10 @@ from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import QoSProfile
 
 import path_tracker
+from path_tracker.formats.ros import wire
+from path_tracker.formats.ros.controls import read_command
 from path_tracker.messages import PedalCommand
-from path_tracker.nodes import drive, topics, wire
+from path_tracker.nodes import drive, topics
 from path_tracker.nodes.base import stamp
 from path_tracker.parameters import LATERAL, LONGITUDINAL, schema
 from path_tracker.simulation.plant import Plant
@@ -242,7 +244,7 @@ class Rig:
 
     def _on_drive(self, message: Any) -> None:
         now = time.monotonic()
-        command = drive.read(
+        command = read_command(
             message, self.settings, self.commands[-1].steering if self.commands else 0.0
         )
         self._advance()

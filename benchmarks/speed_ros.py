@@ -14,7 +14,7 @@ from rclpy.serialization import deserialize_message
 from benchmarks.rig import Rig
 from benchmarks.timing import RACER, Row, meander, seconds
 from path_tracker import State, Tracker, load_parameters
-from path_tracker.nodes import wire
+from path_tracker.formats.ros import wire
 from path_tracker.nodes.intake import prepare
 from path_tracker.simulation.shapes import arcs
 

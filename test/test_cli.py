@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
+from path_tracker.analysis.metrics import UNITS
 from path_tracker.cli import main
 from path_tracker.parameters.laws import LAWS
-from path_tracker.simulation.metrics import UNITS
 
 PARKING = ['parking', '--vehicle', 'sedan']
 
@@ -69,7 +69,7 @@ def test_bad_input_gets_one_line(arguments, words, capsys):
     [
         ('from path_tracker.cli import parser; parser()', 'scipy'),
         ('from path_tracker import Tracker, load_path', 'matplotlib'),
-        ('import path_tracker.commands', 'rclpy'),
+        ('import path_tracker.cli.simulating', 'rclpy'),
     ],
 )
 def test_nothing_heavy_loads_unasked(code, absent):

@@ -5,13 +5,13 @@ import pytest
 from scipy.linalg import solve_continuous_are
 
 from path_tracker import load_path
+from path_tracker.analysis.metrics import measure
 from path_tracker.lateral import lqr
 from path_tracker.lateral.blend import blend
 from path_tracker.lateral.law import View
 from path_tracker.lateral.pure_pursuit import pure_pursuit
 from path_tracker.lateral.stanley import stanley
 from path_tracker.parameters.laws import LAWS
-from path_tracker.simulation.metrics import measure
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
 from test.support import (

@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
+from path_tracker.analysis.metrics import settling_time
 from path_tracker.parameters import schema
-from path_tracker.simulation.metrics import settling_time
 from path_tracker.simulation.plant import Plant
 from path_tracker.simulation.run import Sample
 from path_tracker.simulation.settings import Settings

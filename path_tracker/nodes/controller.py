@@ -15,8 +15,9 @@ from std_msgs.msg import Float64
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 from path_tracker.errors import InputError
+from path_tracker.formats.ros import wire
 from path_tracker.messages import Command
-from path_tracker.nodes import drive, topics, wire
+from path_tracker.nodes import drive, topics
 from path_tracker.nodes.base import Program, stamp
 from path_tracker.nodes.link import Link
 from path_tracker.nodes.parameter_server import ParameterServer

@@ -9,6 +9,7 @@ from ackermann_msgs.msg import AckermannDrive, AckermannDriveStamped
 from geometry_msgs.msg import Twist, TwistStamped
 from sensor_msgs.msg import Joy
 
+from path_tracker.formats.ros import controls
 from path_tracker.messages import Command, PedalCommand
 from path_tracker.parameters import Parameters
 
@@ -26,7 +27,7 @@ def fill(message: Any, command: Command, parameters: Parameters) -> None:
     if isinstance(message, Joy):
         pedals = command.pedals or PedalCommand(0.0, 0.0, parameters.pedals.hold_brake, False)
         message.axes, message.buttons = list(pedals[:3]), [int(pedals.reverse)]
-    elif isinstance(body := _body(message), Twist):
+    elif isinstance(body := controls.body(message), Twist):
         angle, meaning = command.steering_angle, parameters.output.angular_z
         body.linear.x = command.speed
         if meaning == 'yaw_rate':
@@ -44,27 +45,3 @@ def fill(message: Any, command: Command, parameters: Parameters) -> None:
             send * limits.jerk,
             send * parameters.vehicle.rate_limit,
         )
-
-
-def read(
-    message: Any, parameters: Parameters, steering: float
-) -> tuple[float, float] | PedalCommand:
-    """Return the steering angle and the speed, as a base would. `steering` stays if none is implied."""
-    if isinstance(message, Joy):
-        wheel, throttle, brake = [*message.axes, 0.0, 0.0, 0.0][:3]
-        return PedalCommand(wheel, throttle, brake, any(message.buttons[:1]))
-    body = _body(message)
-    if not isinstance(body, Twist):
-        return body.steering_angle, body.speed
-    speed, turn, meaning = body.linear.x, body.angular.z, parameters.output.angular_z
-    if meaning == 'yaw_rate':
-        return math.atan(turn * parameters.vehicle.wheelbase / speed) if speed else steering, speed
-    return -turn if meaning == 'signed_steering_angle' and speed < 0 else turn, speed
-
-
-def _body(message: Any) -> Any:
-    return (
-        message.drive
-        if isinstance(message, AckermannDriveStamped)
-        else getattr(message, 'twist', message)
-    )

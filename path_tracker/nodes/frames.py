@@ -7,49 +7,13 @@ from typing import Any
 
 from rclpy.node import Node
 from rclpy.time import Time
-from transforms3d.quaternions import qinverse, qmult, quat2mat
 
 from path_tracker.faults import Fault, Stop
+from path_tracker.formats.ros.poses import Pose, stated_mount, to_pose, to_state
+from path_tracker.formats.ros.wire import Reading
 from path_tracker.messages import State
-from path_tracker.nodes.wire import Reading
-from path_tracker.numerics import clamp, yaw_of
+from path_tracker.numerics import clamp
 from path_tracker.parameters.wiring import Odometry
-from path_tracker.supervision.link import Pose
-
-IDENTITY: Pose = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0
-
-
-def compose(outer: Pose, inner: Pose) -> Pose:
-    rotation = outer[6], *outer[3:6]
-    w, *vector = qmult(rotation, (inner[6], *inner[3:6])).tolist()
-    return *(quat2mat(rotation).dot(inner[:3]) + outer[:3]).tolist(), *vector, w
-
-
-def invert(pose: Pose) -> Pose:
-    w, *vector = qinverse((pose[6], *pose[3:6])).tolist()
-    return compose((0.0, 0.0, 0.0, *vector, w), (-pose[0], -pose[1], -pose[2], *IDENTITY[3:]))
-
-
-def to_pose(transform: Any) -> Pose:
-    shift, turn = transform.translation, transform.rotation
-    return shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w
-
-
-def to_state(reading: Reading, correction: Pose | None, mount: Pose | None) -> State:
-    """`correction` is the odometry's frame in the path's, and `mount` the rear axle in its child frame."""
-    pose, speed, yaw_rate = reading.pose, reading.twist[0], reading.twist[5]
-    if not 1e-6 < math.hypot(*pose[3:]) < math.inf:
-        return State(reading.stamp, math.nan, math.nan, math.nan)
-    outer: Pose = pose
-    if mount:
-        outer, speed = compose(outer, mount), speed - yaw_rate * mount[1]
-    if correction:
-        outer = compose(correction, outer)
-    variance = reading.position_variance
-    deviation = None if variance <= 0 else math.sqrt(variance)  # NaN stays so, and is a fault
-    return State(
-        reading.stamp, outer[0], outer[1], float(yaw_of(*outer[3:])), speed, yaw_rate, deviation
-    )
 
 
 class Frames:
@@ -66,12 +30,9 @@ class Frames:
     def state(self, reading: Reading, target: str, settings: Odometry, now: float) -> State | None:
         """Return None if a transform is missing. A stale one is still used, but sets `stop`."""
         source, child = reading.frame_id.lstrip('/'), reading.child_frame_id.lstrip('/')
-        base, offset = (
-            settings.base_frame.lstrip('/'),
-            (-(settings.offset_x or 0.0), -settings.offset_y, -settings.offset_z),
-        )
+        base = settings.base_frame.lstrip('/')
         self.stop = self.correction = None
-        self.mount = (*offset, 0.0, 0.0, 0.0, 1.0) if any(offset) else None
+        self.mount = stated_mount(settings)
         try:
             if base and base != child:
                 self.mount, _ = self._look_up(child, base)

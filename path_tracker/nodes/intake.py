@@ -5,11 +5,13 @@ from __future__ import annotations
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from rclpy.node import Node
+from tf2_msgs.msg import TFMessage
 
 from path_tracker.errors import InputError
-from path_tracker.nodes import wire
-from path_tracker.nodes.anchors import VehicleFrames, anchored
-from path_tracker.nodes.paths import to_path
+from path_tracker.formats.ros import wire
+from path_tracker.formats.ros.paths import to_path
+from path_tracker.formats.ros.poses import Tree, moved
+from path_tracker.nodes import topics
 from path_tracker.parameters import Parameters
 from path_tracker.supervision.failover import Arrival, LongitudinalSide
 from path_tracker.supervision.link import Anchor
@@ -27,7 +29,7 @@ def prepare(
         stamp = '{}.{:09}'.format(*poses.stamp)
         path, frame = to_path(poses, parameters.path.speed_from_z), poses.frame_id.lstrip('/')
         if anchor and len(path):
-            path, frame = anchored(path, anchor), anchor.frame
+            path, frame = moved(path, anchor.pose), anchor.frame
         route = navigator.prepare(path, parameters)
     except InputError as error:
         return Arrival(error, None, stamp)
@@ -38,7 +40,8 @@ class Intake:
     """Works on one path at a time. Of those that come meanwhile, the side keeps the newest."""
 
     def __init__(self, node: Node, side: LongitudinalSide) -> None:
-        self._side, self._frames, self._pool = side, VehicleFrames(node), ThreadPoolExecutor(1)
+        self._side, self._frames, self._pool = side, Tree(), ThreadPoolExecutor(1)
+        topics.subscribe(node, TFMessage, '/tf_static', self._frames.add, topics.STATIC)
         self._work: Future[Arrival] | None = None
         self.odometry: bytes | None = None  # the newest
         self._unplaced = False  # the newest path may have to be anchored, once there is odometry
@@ -73,7 +76,7 @@ class Intake:
         except InputError:
             frame, pose = '', None
         else:
-            pose = self._frames.locate(frame.lstrip('/'), reading)
+            pose = self._frames.on_vehicle(frame.lstrip('/'), reading)
             frame = reading.frame_id.lstrip('/')
             known &= not reading.stamp or now - reading.stamp < OLDEST
         side.anchor = Anchor(shared.path_name, frame, pose if known else ()) if pose else None

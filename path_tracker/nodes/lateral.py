@@ -7,8 +7,8 @@ import time
 
 from path_tracker.errors import InputError
 from path_tracker.faults import Fault, Stop
+from path_tracker.formats.ros import wire
 from path_tracker.messages import State
-from path_tracker.nodes import wire
 from path_tracker.nodes.controller import WATCHDOG, ControllerNode
 from path_tracker.nodes.frames import Frames
 from path_tracker.nodes.steering_sensor import SteeringSensor

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from rclpy.node import Node
 from std_msgs.msg import String, UInt8MultiArray
 
-from path_tracker.nodes import topics, wire
+from path_tracker.formats.ros import wire
+from path_tracker.nodes import topics
 from path_tracker.parameters import LATERAL, LONGITUDINAL
 from path_tracker.supervision.link import PlanLetter, ReportLetter, encode
 

@@ -10,10 +10,11 @@ from std_msgs.msg import Int32
 from std_srvs.srv import SetBool, Trigger
 
 from path_tracker.errors import InputError
+from path_tracker.formats.ros import wire
+from path_tracker.formats.ros.poses import to_state
 from path_tracker.messages import State
-from path_tracker.nodes import topics, wire
+from path_tracker.nodes import topics
 from path_tracker.nodes.controller import WATCHDOG, ControllerNode
-from path_tracker.nodes.frames import to_state
 from path_tracker.nodes.intake import Intake
 from path_tracker.parameters import LONGITUDINAL, Parameters
 from path_tracker.supervision.failover import SKEW, LongitudinalSide, Role

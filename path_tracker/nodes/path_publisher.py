@@ -9,10 +9,10 @@ from nav_msgs.msg import Path
 from path_tracker.errors import InputError
 from path_tracker.formats.files import frame_for, load_path
 from path_tracker.formats.meaning import GEOGRAPHIC
+from path_tracker.formats.ros.paths import to_message
 from path_tracker.nodes import topics
 from path_tracker.nodes.base import Program, stamp
 from path_tracker.nodes.parameter_server import ParameterServer
-from path_tracker.nodes.paths import to_message
 from path_tracker.parameters.schema import option
 
 

@@ -13,7 +13,8 @@ from rclpy.qos import qos_profile_sensor_data
 
 from path_tracker.errors import InputError
 from path_tracker.formats.recording import Recording
-from path_tracker.nodes import topics, wire
+from path_tracker.formats.ros import wire
+from path_tracker.nodes import topics
 from path_tracker.nodes.base import Program
 from path_tracker.nodes.frames import Frames
 from path_tracker.nodes.parameter_server import ParameterServer

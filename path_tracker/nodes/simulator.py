@@ -15,11 +15,13 @@ from std_msgs.msg import Float64
 from tf2_msgs.msg import TFMessage
 
 from path_tracker.errors import InputError
+from path_tracker.formats.ros import wire
+from path_tracker.formats.ros.controls import read_command
+from path_tracker.formats.ros.paths import to_path
 from path_tracker.messages import PedalCommand
-from path_tracker.nodes import drive, steering_sensor, topics, wire
+from path_tracker.nodes import drive, steering_sensor, topics
 from path_tracker.nodes.base import Program, stamp
 from path_tracker.nodes.parameter_server import ParameterServer
-from path_tracker.nodes.paths import to_path
 from path_tracker.numerics import clamp
 from path_tracker.path.route import build_route
 from path_tracker.simulation.plant import Plant
@@ -52,7 +54,7 @@ class SimulatorNode(Program):
             topics.subscribe_to_all(self, Path, 'path', self._on_path)
 
     def _on_drive(self, message: Any) -> None:
-        command = drive.read(message, self._server.values, self._steering)
+        command = read_command(message, self._server.values, self._steering)
         if not math.isfinite(sum(command)):
             return
         if not self._clock_publisher:

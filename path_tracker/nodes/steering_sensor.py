@@ -7,6 +7,7 @@ import math
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 
+from path_tracker.formats.ros.controls import wheel_angle
 from path_tracker.nodes import topics
 from path_tracker.nodes.base import Program
 from path_tracker.parameters.wiring import SteeringSensor as Settings
@@ -29,23 +30,11 @@ class SteeringSensor:
         return self._angle if fresh else None
 
     def _receive(self, message: JointState | Float64) -> None:
-        if isinstance(message, Float64):
-            self._angle, self._heard_at = message.data, self._node.seconds()
-            return
-        positions = dict(zip(message.name, message.position, strict=False))
-        if all(name in positions for name in self._joints):
-            angle = bicycle_angle([positions[name] for name in self._joints])
+        if (angle := wheel_angle(message, self._joints)) is not None:
             self._angle, self._heard_at = angle, self._node.seconds()
-        elif self._heard_at == -math.inf and not self._angle:  # other joints may share the topic
+        elif self._heard_at == -math.inf and not self._angle:
             self._node.get_logger().warning(
                 f'steering_sensor.joints names {", ".join(self._joints)}, but a message on the '
-                f'steering topic has {", ".join(positions) or "no positions"}',
+                f'steering topic has {", ".join(message.name[: len(message.position)]) or "no positions"}',
                 once=True,
             )
-
-
-def bicycle_angle(wheels: list[float]) -> float:
-    """Ackermann's wheels have the mean cotangent of the bicycle's. Near straight, any mean will do."""
-    if not math.isfinite(sum(wheels)) or min(wheels) * max(wheels) <= 0:
-        return sum(wheels) / len(wheels)
-    return math.atan(len(wheels) / sum(1 / math.tan(each) for each in wheels))

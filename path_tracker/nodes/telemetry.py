@@ -12,8 +12,9 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from std_msgs.msg import Float64, String
 
+from path_tracker.formats.ros import wire
 from path_tracker.messages import Command, Milestone, Plan, Status
-from path_tracker.nodes import topics, wire
+from path_tracker.nodes import topics
 from path_tracker.nodes.base import stamp
 from path_tracker.nodes.status import describe
 from path_tracker.parameters.presets import learned_yaml

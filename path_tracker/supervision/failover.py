@@ -14,19 +14,12 @@ from typing import NamedTuple
 
 from path_tracker.errors import InputError
 from path_tracker.faults import Fault, Stop
+from path_tracker.formats.ros.poses import Pose
 from path_tracker.messages import Command, Plan, State, Status
 from path_tracker.parameters import LATERAL, LONGITUDINAL, Parameters
 from path_tracker.path.route import Route
 from path_tracker.supervision import link
-from path_tracker.supervision.link import (
-    Anchor,
-    Handover,
-    Keepsake,
-    PlanLetter,
-    Pose,
-    ReportLetter,
-    Sent,
-)
+from path_tracker.supervision.link import Anchor, Handover, Keepsake, PlanLetter, ReportLetter, Sent
 from path_tracker.supervision.navigator import Navigator
 from path_tracker.supervision.pilot import Pilot
 from path_tracker.supervision.sharing import Shared, name_of

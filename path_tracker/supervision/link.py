@@ -17,13 +17,12 @@ from typing import Any, NamedTuple, TypeVar, Union, get_args, get_origin, get_ty
 
 import numpy as np
 
+from path_tracker.formats.ros.poses import Pose
 from path_tracker.messages import Estimates, Plan, Report, Track
 from path_tracker.numerics import Array
 from path_tracker.path.leg import Leg
 from path_tracker.supervision.mission import Memory
 from path_tracker.supervision.sharing import Holdings
-
-Pose = tuple[float, ...]  # x, y, z, then the quaternion's x, y, z, w
 
 
 class Sent(NamedTuple):

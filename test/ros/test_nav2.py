@@ -12,7 +12,7 @@ from rclpy.action import ActionClient
 from rclpy.serialization import deserialize_message
 
 from path_tracker import Path
-from path_tracker.nodes import wire
+from path_tracker.formats.ros import wire
 from path_tracker.parameters import LATERAL, LONGITUDINAL
 from test.ros.support import RING, assert_stops, until_cruising
 from test.support import straight

@@ -15,7 +15,8 @@ from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 
 from path_tracker import Path
-from path_tracker.nodes import topics, wire
+from path_tracker.formats.ros import wire
+from path_tracker.nodes import topics
 from path_tracker.parameters import LATERAL, LONGITUDINAL
 from test.ros.support import RING, assert_stops, cruise, until_cruising
 from test.support import straight

@@ -14,8 +14,8 @@ from trajectory_msgs.msg import MultiDOFJointTrajectory, MultiDOFJointTrajectory
 
 import path_tracker
 from path_tracker import InputError
-from path_tracker.nodes import wire
-from path_tracker.nodes.paths import to_message, to_path
+from path_tracker.formats.ros import wire
+from path_tracker.formats.ros.paths import to_message, to_path
 
 NAMES = st.text('ab/é', max_size=12)
 POSES = st.tuples(*[st.floats(allow_nan=False, allow_infinity=False)] * 7)

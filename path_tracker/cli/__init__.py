@@ -71,7 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Return 0 on success, 1 if a run does not finish or a path is not drivable, and 2 for bad input."""
     options = parser().parse_args(arguments)
     os.environ.setdefault('OPENBLAS_NUM_THREADS', '1')  # threads only slow such small matrices down
-    from path_tracker import commands
+    from path_tracker.cli import simulating as commands
 
     try:
         return int(not getattr(commands, options.command)(options))

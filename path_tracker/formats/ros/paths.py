@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from path_tracker.nodes import wire
+from path_tracker.formats.ros import wire
 from path_tracker.numerics import yaw_of
 from path_tracker.path.timing import from_trajectory
 from path_tracker.path.waypoints import Path

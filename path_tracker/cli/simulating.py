@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from path_tracker.analysis.metrics import UNITS, measure
 from path_tracker.errors import InputError
 from path_tracker.formats.files import load_path
 from path_tracker.parameters import schema
@@ -19,7 +20,6 @@ from path_tracker.parameters.laws import LAWS
 from path_tracker.parameters.presets import learned_yaml, load_parameters, parse
 from path_tracker.path.route import build_route
 from path_tracker.path.waypoints import Path
-from path_tracker.simulation.metrics import UNITS, measure
 from path_tracker.simulation.run import Run, Simulation
 from path_tracker.simulation.settings import Settings
 
@@ -101,7 +101,7 @@ def inspect(options: Namespace) -> bool:
         for name, value in facts.items():
             print(f'{name.replace("_", " "):17}{_words(value)}')
     if options.plot:
-        from path_tracker.simulation.plots import plot_route
+        from path_tracker.analysis.plots import plot_route
 
         _save(
             plot_route(os.path.basename(options.file), route, 1 / settings.vehicle.turning_radius),
@@ -187,7 +187,7 @@ def _print_table(runs: dict[str, Run]) -> None:
 
 def _plot_runs(options: Namespace, runs: dict[str, Run]) -> None:
     if options.plot:
-        from path_tracker.simulation.plots import plot_runs
+        from path_tracker.analysis.plots import plot_runs
 
         title = f'{os.path.basename(options.file)}, {os.path.basename(options.vehicle[0])}'
         _save(plot_runs(title, runs), options.plot)

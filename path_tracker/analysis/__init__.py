@@ -1,0 +1,1 @@
+"""Figures, findings and reports, alike for a simulated run and a real one."""
