@@ -6,6 +6,7 @@ NODES = (
     'lateral_controller',
     'longitudinal_controller',
     'tracker',
+    'observer',
     'simulator',
     'path_publisher',
     'path_recorder',
@@ -19,7 +20,9 @@ setup(
     license='Apache-2.0',
     python_requires='>=3.10',
     packages=find_packages(include=['path_tracker*']),
-    package_data={'path_tracker': ['py.typed', 'config/*.*', 'config/*/*', 'tracks/*']},
+    package_data={
+        'path_tracker': ['py.typed', 'config/*.*', 'config/*/*', 'tracks/*', 'analysis/page/page.*']
+    },
     data_files=[
         ('share/ament_index/resource_index/packages', ['resource/path_tracker']),
         ('share/path_tracker', ['package.xml']),
@@ -36,7 +39,7 @@ setup(
         ),
     ],
     install_requires=['numpy>=1.21', 'scipy>=1.8', 'matplotlib', 'PyYAML', 'pyproj'],
-    extras_require={'test': ['pytest', 'hypothesis']},
+    extras_require={'bags': ['rosbags>=0.10'], 'test': ['pytest', 'hypothesis', 'rosbags>=0.10']},
     entry_points={
         'console_scripts': [
             'path-tracker = path_tracker.cli:main',

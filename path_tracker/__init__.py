@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from path_tracker.errors import InputError
     from path_tracker.faults import Fault
+    from path_tracker.formats.calibration import load_calibration, save_calibration
     from path_tracker.formats.files import load_path
     from path_tracker.messages import Command, State, Status
     from path_tracker.observer import Observer
@@ -22,8 +23,10 @@ __all__ = [
     'State',
     'Status',
     'Tracker',
+    'load_calibration',
     'load_parameters',
     'load_path',
+    'save_calibration',
 ]
 
 # Loaded on first use: `--help` needs no scipy, and the nodes limit BLAS threads before numpy loads.
@@ -35,6 +38,8 @@ _MODULES = {
     'InputError': 'errors',
     'Observer': 'observer',
     'Path': 'path.waypoints',
+    'load_calibration': 'formats.calibration',
+    'save_calibration': 'formats.calibration',
     'load_path': 'formats.files',
     'load_parameters': 'parameters.presets',
     'Tracker': 'tracker',

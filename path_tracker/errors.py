@@ -7,3 +7,8 @@ class InputError(ValueError):
 
 class Unsupported(InputError):
     """A file is in no format that can be read."""
+
+
+def printable(text: str) -> str:
+    """Names from a file stay text: they neither break a line nor steer the terminal."""
+    return ''.join(each if each.isprintable() else repr(each)[1:-1] for each in text)

@@ -45,6 +45,10 @@ ARRAYS = Maths(
 )
 
 
+def rms(values: Array) -> float:
+    return math.sqrt(np.mean(np.square(values))) if len(values) else 0.0
+
+
 def runs(mask: Mask) -> list[tuple[int, int]]:
     """Return the start and the end (exclusive) of each stretch of True."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from path_tracker.clock import STEP_BACK
 from path_tracker.errors import InputError
 from path_tracker.estimation.belief import LONGEST_STEP
-from path_tracker.estimation.estimator import FASTEST, Estimator
+from path_tracker.estimation.estimator import FASTEST, STILL, Estimator
 from path_tracker.estimation.monitor import Monitor, is_finite
 from path_tracker.messages import Estimates, State
 from path_tracker.numerics import Array, clamp
@@ -31,34 +31,45 @@ class Observer:
     """
 
     def __init__(self, parameters: Mapping[str, Any]) -> None:
-        self._parameters = schema.build(Parameters, parameters)
-        self._estimator, self._monitor = Estimator(self._parameters), Monitor()
+        self.parameters = schema.build(Parameters, parameters)
+        self.estimator, self._monitor = Estimator(self.parameters), Monitor()
 
-    def command(self, time: float, steering_angle: float, speed: float) -> None:
-        """Note a command, which holds until the next. An angle past the lock counts as the lock."""
-        values = time, steering_angle, speed
+    def start_from(self, estimates: Estimates) -> None:
+        """As `Tracker.start_from`."""
+        self.estimator.start_from(estimates)
+
+    def command(self, time: float, steering_angle: float, speed: float | None) -> None:
+        """Note a command, which holds until the next. An angle past the lock counts as the lock.
+
+        A speed of None is for a drive that is not told one, as with pedals. It is then not learned.
+        """
+        values = time, steering_angle, 0.0 if speed is None else speed
         if not all(isinstance(each, numbers.Real) and math.isfinite(each) for each in values):
             raise InputError(f'a command must be three finite numbers, not {values}')
-        self._estimator.record(float(time), self._limited(steering_angle), float(speed))
+        estimator = self.estimator
+        if speed is None:
+            estimator.learning.drive.doubt(time)
+            speed = estimator.motion.speed if abs(estimator.motion.speed) > STILL else 0.0
+        estimator.record(float(time), self._limited(steering_angle), float(speed))
 
     def observe(self, state: State) -> None:
         """Take in a reading. One that a Tracker would not use, such as a repeat, is passed over."""
-        estimator, monitor = self._estimator, self._monitor
+        estimator, monitor = self.estimator, self._monitor
         if state.time < estimator.time - STEP_BACK and is_finite(state):
             estimator.restart_clock()
             monitor.restart_clock()
-        if news := monitor.screen(state, state.time, self._parameters, estimator.is_driving):
+        if news := monitor.screen(state, state.time, self.parameters, estimator.is_driving):
             estimator.update(news)
 
     @property
     def estimates(self) -> Estimates:
         """The value and standard deviation of each learned parameter, by the name that starts it."""
-        return self._estimator.estimates()
+        return self.estimator.estimates()
 
     @property
     def notes(self) -> tuple[str, ...]:
         """Every warning so far."""
-        return tuple(self._estimator.notes)
+        return tuple(self.estimator.notes)
 
     def forecast(self, times: ArrayLike, steering_angles: ArrayLike, speeds: ArrayLike) -> Array:
         """Return x, y and yaw at each time, as odometry is expected to report them.
@@ -66,7 +77,7 @@ class Observer:
         The angles are the commands that will be sent at those times, and the speeds those that the
         vehicle will really have. Times before the last reading get the pose of that reading.
         """
-        estimator = self._estimator
+        estimator = self.estimator
         plan = self._check(times, steering_angles, speeds)
         model, motion, now = estimator.model, estimator.motion, estimator.time
         calibration, level = model.calibration, estimator.servo.stairs.level
@@ -87,13 +98,13 @@ class Observer:
             commands.add(time, level(self._limited(angle)))
             reading, heading = model.sense(motion), model.heading(motion)
             offset = complex(reading.along, reading.across) * cmath.rect(1.0, heading)
-            offset -= cmath.rect(self._parameters.odometry.known_offset, reading.yaw)
+            offset -= cmath.rect(self.parameters.odometry.known_offset, reading.yaw)
             yaw = math.remainder(reading.yaw, math.tau)
             poses.append((motion.x + offset.real, motion.y + offset.imag, yaw))
         return np.reshape(poses, (-1, 3))
 
     def _limited(self, angle: float) -> float:
-        lock = self._parameters.vehicle.max_steering_angle
+        lock = self.parameters.vehicle.max_steering_angle
         return clamp(float(angle), -lock, lock)
 
     def _check(self, *columns: ArrayLike) -> list[list[float]]:
@@ -110,9 +121,9 @@ class Observer:
             raise InputError(f'a forecast needs finite numbers, and speeds up to {FASTEST:g} m/s')
         if (np.diff(table[0]) < 0).any():
             raise InputError("a forecast's times must not go back")
-        if self._estimator.time == -math.inf:
+        if self.estimator.time == -math.inf:
             raise InputError('a forecast needs a reading first')
-        if (table[0] > self._estimator.time + LONGEST_FORECAST).any():
+        if (table[0] > self.estimator.time + LONGEST_FORECAST).any():
             raise InputError(
                 f'a forecast reaches at most {LONGEST_FORECAST:g} s past the last reading'
             )

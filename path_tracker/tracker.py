@@ -39,6 +39,10 @@ class Tracker:
         self.pilot.configure(parameters)
         self._plan = None
 
+    def start_from(self, estimates: Estimates) -> None:
+        """Start from the estimates of an earlier run. If the vehicle has changed, it is learned again."""
+        self.pilot.estimator.start_from(estimates)
+
     def set_path(self, path: Path) -> None:
         """Follow this path from now on. An empty one stops the vehicle, and so does a refused one."""
         self._plan = None

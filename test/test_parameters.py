@@ -5,8 +5,8 @@ import pytest
 
 from path_tracker import InputError, Tracker, load_parameters
 from path_tracker.bundled import CONFIG
+from path_tracker.formats.calibration import to_text
 from path_tracker.parameters import Parameters, schema
-from path_tracker.parameters.presets import learned_yaml
 from path_tracker.simulation.settings import Settings
 
 BASE = {'vehicle.wheelbase': 2, 'vehicle.max_steering_angle': 0.5}
@@ -90,10 +90,9 @@ def test_physical_values_start_the_estimates():
 
 
 def test_learned_values_open_as_parameters(tmp_path):
-    estimates = Tracker(BASE | {'vehicle.steering_delay': 0.31}).estimates
-    (tmp_path / 'learned.yaml').write_text(
-        learned_yaml(estimates) + '\n---\n'
-    )  # as ros2 topic echo ends it
+    tracker = Tracker(BASE | {'vehicle.steering_delay': 0.31})
+    estimates, ending = tracker.estimates, '\n---\n'  # as ros2 topic echo ends it
+    (tmp_path / 'learned.yaml').write_text(to_text(estimates, tracker.parameters.vehicle) + ending)
     warm = Tracker(BASE | load_parameters(tmp_path / 'learned.yaml')).estimates
     assert [value for value, _ in warm.values()] == pytest.approx(
         [value for value, _ in estimates.values()], abs=1e-6

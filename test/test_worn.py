@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from path_tracker import Path, Status, load_parameters, load_path
+from path_tracker import Path, Status, load_parameters, load_path, save_calibration
 from path_tracker.parameters.laws import LAWS
-from path_tracker.parameters.presets import learned_yaml
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
 from test.support import (
@@ -257,7 +256,9 @@ def test_what_was_learned_starts_the_next_run_warm(tmp_path):
         ROVER, steering_play=0.03, pose_ahead=0.25, heading_bias=0.2, steering_delay=0.15
     )
     cold = Simulation(SLALOM, worn).run()
-    (file := tmp_path / 'learned.yaml').write_text(learned_yaml(cold.estimates))
+    save_calibration(
+        file := tmp_path / 'learned.yaml', cold.estimates, tracker_for(worn).parameters
+    )
     warm = Simulation(SLALOM, worn | load_parameters(file)).run()
     assert np.abs(warm.log.error).max() < 0.4 * np.abs(cold.log.error).max()
 

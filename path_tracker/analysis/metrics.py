@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from path_tracker.numerics import runs
+from path_tracker.numerics import rms, runs
 from path_tracker.simulation.run import Run, Sample
 
 MOVING = 0.05  # m/s; errors count only above this speed
@@ -23,26 +23,36 @@ UNITS = {
     'peak_lateral_acceleration': 'm/s²',
     'stop_error': 'm',
 }
+Figures = dict[str, float | None]
 
 
-def measure(run: Run) -> dict[str, float | None]:
+def label(name: str) -> str:
+    return f'{name.replace("_", " ")} ({UNITS[name]})'
+
+
+def measure(run: Run) -> Figures:
     """Return the figures named in UNITS. A loop has no stop error."""
     log, goal = run.log, run.route.legs[-1]
-    moving = np.abs(log.speed) > MOVING
-    error = np.abs(log.error[moving] if moving.any() else log.error)
+    miss = math.hypot(log.x[-1] - goal.x[-1], log.y[-1] - goal.y[-1])
+    return figures(log, None if run.route.lap else miss)
+
+
+def figures(log: Sample, stop_error: float | None) -> Figures:
+    """An error of NaN is that of a step with no path, and does not count."""
+    placed = np.isfinite(log.error)
+    moving = placed & (np.abs(log.speed) > MOVING)
+    error = np.abs(log.error[moving if moving.any() else placed])
     rate = np.diff(log.servo) / np.diff(log.time) if len(log.time) > 1 else np.zeros(1)
     return {
         'distance': float(log.distance[-1]),
-        'time': float(log.time[-1]),
-        'max_lateral_error': float(error.max()),
-        'mean_lateral_error': float(error.mean()),
-        'rms_lateral_error': float(np.sqrt(np.mean(error**2))),
-        'heading_settling_time': settling_time(log),
-        'rms_steering_rate': float(np.sqrt(np.mean(rate**2))),
+        'time': float(log.time[-1] - log.time[0]),
+        'max_lateral_error': float(error.max()) if error.size else None,
+        'mean_lateral_error': float(error.mean()) if error.size else None,
+        'rms_lateral_error': rms(error) if error.size else None,
+        'heading_settling_time': settling_time(log) if error.size else None,
+        'rms_steering_rate': rms(rate),
         'peak_lateral_acceleration': float(np.abs(log.lateral_acceleration).max()),
-        'stop_error': None
-        if run.route.lap
-        else math.hypot(log.x[-1] - goal.x[-1], log.y[-1] - goal.y[-1]),
+        'stop_error': stop_error,
     }
 
 

@@ -46,7 +46,7 @@ class Belief:
     """`motion` and `model` hold the filter's mean as floats. Every method here keeps them current."""
 
     def __init__(self, parameters: Parameters) -> None:
-        self.start = start = priors.start(parameters)
+        self.start = self.cold_start = start = priors.start(parameters)
         self.filter = kalman = Filter(
             np.append(np.zeros(MOVING), start.mean),
             np.diag(np.append(np.full(MOVING, priors.SLOPE**2), start.deviation**2)),
@@ -67,13 +67,21 @@ class Belief:
 
     def configure(self, parameters: Parameters) -> bool:
         """Start again only the estimates whose starting value changed. Say whether there were any."""
-        before, after = self.start, priors.start(parameters)
-        self.start, self._vehicle = after, parameters.vehicle
+        before, after = self.cold_start, priors.start(parameters)
+        self.cold_start, self._vehicle = after, parameters.vehicle
         self.learns = parameters.learning.enabled
         self.filter.uncertain[MOVING:] = self.learns  # a frozen calibration is taken at its word
         changed = (before.mean != after.mean) | (before.deviation != after.deviation)
-        self.reset({name: after.of(name) for name in compress(Calibration._fields, changed)})
+        self.start = after._replace(mean=self.start.mean, deviation=self.start.deviation)
+        self.start_from({name: after.of(name) for name in compress(Calibration._fields, changed)})
         return bool(changed.any())
+
+    def start_from(self, beliefs: Mapping[str, tuple[float, float]]) -> None:
+        """As `reset`, for the calibration, and make these the priors too."""
+        table = [beliefs.get(name, self.start.of(name)) for name in Calibration._fields]
+        means, deviations = np.array(table).T
+        self.start = self.start._replace(mean=means, deviation=deviations)
+        self.reset(beliefs)
 
     def take_at_word(self, names: list[str], whether: bool) -> None:
         """Leave these estimates' uncertainty out of the filter, or count it again."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from path_tracker.estimation import disturbances, priors
+from path_tracker.estimation import disturbances, priors, warm
 from path_tracker.estimation.belief import LONGEST_STEP, MOVING, Belief
 from path_tracker.estimation.grip import Grip
 from path_tracker.estimation.history import History
@@ -57,6 +57,7 @@ class Estimator:
         self.time = self._read_at = -math.inf  # of the motion, and of the last reading
         self.notes: list[str] = []
         self._learned_at = 0.0
+        self._probation: warm.Probation | None = None
         self._find_margins()
 
     @property
@@ -113,6 +114,12 @@ class Estimator:
         self.grip.assume(estimates['vehicle.friction'][0])
         self._strength.adopt(estimates)
         self.learning.keep()
+        self._find_margins()
+
+    def start_from(self, saved: Estimates) -> None:
+        """The same for what was learned in an earlier run, since when the vehicle may have changed."""
+        self.adopt(warm.aged(saved, Estimator(self.parameters).estimates()))
+        self._probation = warm.Probation(self.belief, self.learning)
         self._find_margins()
 
     def configure(self, parameters: Parameters) -> None:
@@ -246,6 +253,8 @@ class Estimator:
             return
         self._learn_noises(Step(exposures, transition[:, :MOVING], *correction))
         learning.judge(foreseen, self.drive, state.time, dt)
+        if self._probation:
+            self.notes += self._probation.check(dt)
         self.grip.watch(dt)
         self._strength.watch(self.drive, state.time, self.grip.recovering)
         self._check_sensors(state)
@@ -295,7 +304,7 @@ class Estimator:
             unset = [
                 each for each in priors.COURSE if getattr(self.parameters.vehicle, each) is None
             ]
-            start = priors.COURSE.__getitem__ if whether else self.belief.start.of
+            start = priors.COURSE.__getitem__ if whether else self.belief.cold_start.of
             self.belief.reset({name: start(name) for name in unset})
             self.learning.keep()
 

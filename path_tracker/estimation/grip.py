@@ -35,7 +35,10 @@ INSTABILITY = 0.05
 
 
 class Grip:
-    """`friction` is that of the weaker axle, as far as plans may count on it."""
+    """`friction` is that of the weaker axle, as far as plans may count on it.
+
+    `lateral` is the acceleration at the centre of mass.
+    """
 
     def __init__(self, parameters: Parameters, belief: Belief, learning: Learning) -> None:
         self._belief, self._learning = belief, learning
@@ -59,7 +62,7 @@ class Grip:
 
     def restart(self) -> None:
         """Forget the motion."""
-        motion, self.sliding, self._lateral = self._belief.motion, False, 0.0
+        motion, self.sliding, self.lateral = self._belief.motion, False, 0.0
         self._since_slide = math.inf  # s
         self._means = [motion.speed, motion.curvature, motion.slip, 0.0, 0.0]
 
@@ -95,7 +98,7 @@ class Grip:
         traction, squared = self.traction(), self._belief.motion.speed**2
         if self.sliding:
             return 0.0, 0.0
-        lateral = abs(self._lateral)
+        lateral = abs(self.lateral)
         if self.recovering:  # the slide may yet swing back, but the next bend needs braking too
             swing = HARD * traction.cornering * (1 - self._since_slide / RECOVERY)
             return 0.0, traction.braking(max(lateral, swing), squared)
@@ -146,7 +149,7 @@ class Grip:
         speed, curvature, slip, turning, wheel = self._means
         surge, tightening, slipping = rates[:3]
         yawing = wheelbase * (speed * tightening + surge * curvature)
-        self._lateral = lateral = turning + speed * slipping + centre * yawing
+        self.lateral = lateral = turning + speed * slipping + centre * yawing
         moved = c.load_transfer * clamp(surge, -HARDEST_TRANSFER, HARDEST_TRANSFER)
         soft = c.rear_slip + PLAUSIBLE * belief.deviation('rear_slip')
         softer = soft + c.understeer + PLAUSIBLE * belief.deviation('understeer')

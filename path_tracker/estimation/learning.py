@@ -59,13 +59,14 @@ class Learning:
         self.steering = Trust(belief, steered, 'slope_x', 'slope_y')
         self.drive = Trust(belief, DRIVING | ACCELERATING)
         self.driven_at = -math.inf  # the last command to move
+        self.withheld = False  # this stretch of driving is kept for testing what has been learned
         self.active = False  # learning is on, and the vehicle is being driven
         self.steering_error = self._corrected = 0.0  # both smoothed
         self.worst_error = 0.0  # the largest of the former, lately
         self.fastest = self._fastest_lately = 0.0  # steering rates
         self.turned = self._turn = 0.0  # rad of cornering: the furthest so far, and now
         self.was_fast = False
-        self._experience = 0.0  # s for which learning has been active
+        self.experience = 0.0  # s for which learning has been active
         self._mean_servo = self._mean_steering = self._mean_speed = self._mean_curvature = 0.0
 
     def keep(self) -> None:
@@ -138,9 +139,9 @@ class Learning:
         self, parameters: Parameters, steering: float, timed: bool, time: float, dt: float
     ) -> int:
         """Return the kinds of motion that are going on, and that may teach."""
-        self._experience += dt * self.active
-        allowed = self.steering.teachers(time, self._experience)
-        allowed |= self.drive.teachers(time, self._experience)
+        self.experience += dt * self.active
+        allowed = self.steering.teachers(time, self.experience)
+        allowed |= self.drive.teachers(time, self.experience)
         motion = self._belief.motion
         share, speed = dt / (RECENT + dt), abs(motion.speed)
         self._mean_steering += share * (steering - self._mean_steering)
@@ -148,6 +149,7 @@ class Learning:
         self._mean_speed += share * (motion.speed - self._mean_speed)
         self.active = (
             parameters.learning.enabled
+            and not self.withheld
             and time <= self.driven_at + RECENT
             and speed > (SLOWEST if self.drive.obeys else SLOWEST_FOREIGN)
         )

@@ -54,7 +54,7 @@ class Trust:
         self._saved[1] = self._saved[0]
 
     def forget(self) -> None:
-        self._belief.reset({name: self._belief.start.of(name) for name in self._names})
+        self._belief.reset({name: self._belief.cold_start.of(name) for name in self._names})
 
     def doubt(self, time: float) -> None:
         if self.obeys:

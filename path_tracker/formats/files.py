@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from path_tracker.bundled import find_track
 from path_tracker.errors import InputError, Unsupported
 from path_tracker.formats import mavlink, recording, tum
+from path_tracker.formats.bags.storage import is_bag
 from path_tracker.formats.geojson import read_geojson
 from path_tracker.formats.gpx import read_gpx
 from path_tracker.formats.kml import read_kml
@@ -23,7 +24,7 @@ from path_tracker.path.waypoints import Path
 
 SUPPORTED = (
     'CSV or text, YAML, `ros2 topic echo` of a Path, Mission Planner .waypoints, QGroundControl '
-    '.plan, GPX, KML, GeoJSON, TUM and .npy'
+    '.plan, GPX, KML, GeoJSON, TUM, .npy and ROS bags'
 )
 MAX_BYTES = 256 * 2**20
 MAX_JSON_BYTES = 16 * 2**20  # the parser needs up to 50 times as much memory
@@ -37,13 +38,19 @@ def load_path(
     columns: str | Sequence[str] | None = None,
     speed_unit: str | None = None,
     origin: Origin = None,
+    topic: str | None = None,
 ) -> Path:
     """Read a path file, or a bundled track by name.
 
     `columns` names the columns in order, as in 'x,y,_,speed', in place of any header. `speed_unit`
     is m/s, km/h or mph, for a speed column that does not state one. `origin` is the latitude and
-    longitude that become (0, 0), or 'first' for the first point, which is the default.
+    longitude that become (0, 0), or 'first' for the first point, which is the default. `topic`
+    chooses a bag's path or odometry.
     """
+    if is_bag(pathlib.Path(file).expanduser()):
+        return _load_bag(file, topic, bool(columns or speed_unit))
+    if topic:
+        raise InputError(f'{file}: a topic was given, but this is not a bag')
     found = find_track(pathlib.Path(file).expanduser())
     named = (columns.split(',') if isinstance(columns, str) else list(columns)) if columns else []
     suffix = found.suffix.lower()
@@ -65,6 +72,19 @@ def load_path(
             raise InputError(
                 f'{file}: its format is unsupported, or {error}. The formats are {SUPPORTED}'
             ) from None
+        raise InputError(f'{file}: {error}') from None
+    return path
+
+
+def _load_bag(file: str | os.PathLike[str], topic: str | None, has_columns: bool) -> Path:
+    from path_tracker.formats.bags.paths import read_bag  # slow to load
+
+    try:
+        if has_columns:
+            raise InputError('a bag has no columns, and its speeds are in m/s')
+        path = read_bag(pathlib.Path(file).expanduser(), topic)
+        path.check()
+    except InputError as error:
         raise InputError(f'{file}: {error}') from None
     return path
 

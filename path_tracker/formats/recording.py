@@ -15,6 +15,7 @@ from path_tracker.formats.text import read_text
 FORMAT = 2
 MARK = re.compile(rb'path_tracker recording\W+format (\d{1,9})(?:\W+frame: ([\w/%.~-]+))?')
 HEADER = 'x_m,y_m,yaw_rad,speed_mps'
+SPACING = 0.1  # m between the points, by default
 Row = tuple[float, float, float, float]
 
 
@@ -31,6 +32,42 @@ def read_recording(data: bytes) -> Table:
     return read_text(data, regular=1)._replace(frame=unquote(mark[2] or b''), recorded=True)
 
 
+class Trail:
+    """Thins a vehicle's poses to one in each `spacing`, and the very tip of each cusp."""
+
+    def __init__(self, spacing: float) -> None:
+        self._spacing = spacing
+        self._kept: Row | None = None
+        self._farthest: Row | None = None  # from that one, so far
+        self._latest: Row | None = None
+
+    def add(self, x: float, y: float, yaw: float, speed: float) -> list[Row]:
+        """Return the rows to keep."""
+        if not math.isfinite(x + y + yaw):
+            return []
+        self._latest = row = x, y, yaw, abs(speed) if math.isfinite(speed) else 0.0
+        rows = []
+        if self._farthest and self._gap(self._farthest) > self._gap(row) + self._spacing / 4:
+            rows.append(self._keep(self._farthest))  # it has turned back
+        if self._gap(row) >= self._spacing:
+            rows.append(self._keep(row))
+        elif self._gap(row) > max(
+            self._spacing / 2, self._gap(self._farthest) if self._farthest else 0.0
+        ):
+            self._farthest = row
+        return rows
+
+    def end(self) -> list[Row]:
+        return [self._keep(self._latest)] if self._latest and self._gap(self._latest) > 1e-3 else []
+
+    def _gap(self, row: Row) -> float:
+        return math.dist(row[:2], self._kept[:2]) if self._kept else math.inf
+
+    def _keep(self, row: Row) -> Row:
+        self._kept, self._farthest = row, None
+        return row
+
+
 class Recording:
     """Every row reaches the file whole, as it is added, so an interruption loses nothing."""
 
@@ -39,34 +76,19 @@ class Recording:
             self._file = open(os.path.expanduser(file), 'xb', buffering=0)  # noqa: SIM115
         except OSError as error:
             raise InputError(f'{file}: {error.strerror}') from None
-        self._name, self._spacing = file, spacing
-        self._written: Row | None = None
-        self._farthest: Row | None = None  # from that one, so far
-        self._latest: Row | None = None
+        self._name, self._trail = file, Trail(spacing)
         self.frame = ''  # it has to be set before the first row
         self.count = 0
 
     def add(self, x: float, y: float, yaw: float, speed: float) -> None:
         """Raise InputError, and close the file, if a row cannot be written."""
-        if not math.isfinite(x + y + yaw) or self._file.closed:
-            return
-        self._latest = row = x, y, yaw, abs(speed) if math.isfinite(speed) else 0.0
-        if self._farthest and self._gap(self._farthest) > self._gap(row) + self._spacing / 4:
-            self._write(self._farthest)  # it has turned back: keep the very tip of the cusp
-        if self._gap(row) >= self._spacing:
+        for row in [] if self._file.closed else self._trail.add(x, y, yaw, speed):
             self._write(row)
-        elif self._gap(row) > max(
-            self._spacing / 2, self._gap(self._farthest) if self._farthest else 0.0
-        ):
-            self._farthest = row
 
     def close(self) -> None:
-        if self._latest and self._gap(self._latest) > 1e-3 and not self._file.closed:
-            self._write(self._latest)
+        for row in [] if self._file.closed else self._trail.end():
+            self._write(row)
         self._file.close()
-
-    def _gap(self, row: Row) -> float:
-        return math.dist(row[:2], self._written[:2]) if self._written else math.inf
 
     def _write(self, row: Row) -> None:
         text = '{:.5f},{:.5f},{:.5f},{:.3f}\n'.format(*row)
@@ -83,5 +105,4 @@ class Recording:
             raise InputError(
                 f'{self._name}: {error.strerror}; the recording ends after {self.count} points'
             ) from None
-        self._written, self._farthest = row, None
         self.count += 1

@@ -11,10 +11,11 @@ from path_tracker.formats.ros import wire
 from path_tracker.messages import State
 from path_tracker.nodes.controller import WATCHDOG, ControllerNode
 from path_tracker.nodes.frames import Frames
+from path_tracker.nodes.keeper import Keeper
 from path_tracker.nodes.steering_sensor import SteeringSensor
-from path_tracker.nodes.telemetry import Telemetry
+from path_tracker.nodes.telemetry import Announcer, Telemetry
 from path_tracker.numerics import clamp
-from path_tracker.parameters import LATERAL
+from path_tracker.parameters import LATERAL, Parameters
 from path_tracker.supervision.failover import SKEW, LateralSide
 from path_tracker.supervision.link import PlanLetter, decode
 
@@ -27,11 +28,17 @@ OVERDUE, LONGEST_WAIT = (
 class LateralNode(ControllerNode[LateralSide]):
     def __init__(self) -> None:
         super().__init__(LATERAL, LateralSide)
-        self._frames, self._telemetry = Frames(self), Telemetry(self)
+        self._keeper = Keeper(self, self.side.pilot.estimator)
+        self._frames, self._telemetry = Frames(self), Telemetry(self, self._keeper)
+        self._announcer = Announcer(self, self.server.values)
         self._sensor = SteeringSensor(self, self.server.values.steering_sensor)
         self._stop: Stop | None = None  # for the last odometry's clock or frame
         self._odometry_at, self._odometry_frame, self._wait = -math.inf, '', WATCHDOG
         self._lead = 0.0  # of the odometry's stamps over /clock, which may tick less often
+
+    def configure(self, parameters: Parameters) -> None:
+        super().configure(parameters)
+        self._announcer.announce(parameters)
 
     def on_odometry(self, data: bytes) -> None:
         try:
@@ -41,7 +48,7 @@ class LateralNode(ControllerNode[LateralSide]):
         clock, parameters = self.seconds(), self.server.values
         if not reading.stamp:
             reading = reading._replace(stamp=clock)
-        if self.failed or 0 < reading.stamp - self._odometry_at < 0.75 / parameters.output.max_rate:
+        if self.failed or parameters.output.is_too_soon(reading.stamp - self._odometry_at):
             return
         advanced = reading.stamp != self._odometry_at
         self._odometry_at, self._odometry_frame = reading.stamp, reading.frame_id.lstrip('/')
@@ -65,7 +72,12 @@ class LateralNode(ControllerNode[LateralSide]):
     def on_failure(self) -> None:
         self.side.fail()
 
+    def finish(self) -> None:
+        super().finish()
+        self._keeper.finish(not self.failed)
+
     def attend(self) -> float:
+        self._keeper.attend(not self.failed)
         if time.monotonic() >= self.stepped_at + self._wait:
             self.guarded(self._watch)()
             self.stepped_at, self._wait = time.monotonic(), WATCHDOG

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
+import time
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
@@ -14,6 +17,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from path_tracker.bundled import CONFIG, find, find_track, names
 from path_tracker.errors import InputError
+from path_tracker.formats.bags.storage import is_bag
 from path_tracker.formats.files import frame_for, load_path
 from path_tracker.nodes.main import LAUNCHER
 from path_tracker.parameters import LATERAL, LONGITUDINAL, schema
@@ -24,7 +28,10 @@ PLATFORMS = CONFIG / 'platforms'
 ARGUMENTS = {
     'vehicle': ('', f'A preset ({", ".join(names(CONFIG, ".yaml"))}) or a parameter file.'),
     'platform': ('', f'An overlay for the base: {", ".join(names(PLATFORMS, ".yaml"))}.'),
-    'params_file': ('', 'A parameter file that overrides both.'),
+    'params_file': ('', 'Parameter files that override both, with commas between. The last wins.'),
+    'calibration': ('', 'A file of estimates, which is loaded at start and kept up to date.'),
+    'passive': ('false', 'Publish no command: only learn, and check, while something else drives.'),
+    'record': ('', 'A folder in which to record a new bag of what `path-tracker report` needs.'),
     'path_file': ('', 'A path file or a bundled track, to publish on the path topic.'),
     'loop': ('', 'true laps the path.'),
     'path_frame': (
@@ -34,6 +41,7 @@ ARGUMENTS = {
     'columns': ('', "The file's columns in order, such as x,y,_,speed."),
     'speed_unit': ('', 'm/s, km/h or mph, where the file does not say.'),
     'origin': ('', 'For a GPS file: LATITUDE,LONGITUDE of the origin of that frame, or first.'),
+    'bag_topic': ('', 'For a bag as path_file: its path, or its odometry for the driven line.'),
     'path_topic': ('path', 'nav_msgs/Path in.'),
     'trajectory_topic': ('trajectory', 'trajectory_msgs/MultiDOFJointTrajectory in.'),
     'odom_topic': ('odom', 'nav_msgs/Odometry in.'),
@@ -48,6 +56,8 @@ ARGUMENTS = {
     'nav2': ('false', "Serve Nav2's FollowPath action."),
     'rviz': ('false', 'Start RViz.'),
 }
+REMAPPED = ('path', 'trajectory', 'odom', 'steering', 'drive')
+RECORDED = ('status', 'tracking/parameters', '/tf', '/tf_static')  # besides those
 IN_SIMULATION = {'vehicle': 'f1tenth', 'origin': 'first'}
 
 
@@ -70,17 +80,27 @@ def _flag(arguments: dict[str, str], name: str) -> bool:
     return value
 
 
+def _namespace(arguments: dict[str, str]) -> str:
+    return '/'.join(filter(None, (arguments.get('ros_namespace', ''), arguments['namespace'])))
+
+
 def _values(arguments: dict[str, str], simulated: bool) -> dict[str, Any]:
     """Merge the files here, so that every node starts from the same values."""
     if not (arguments['vehicle'] or arguments['params_file']):
         raise InputError('give vehicle:=PRESET or params_file:=FILE')
-    namespace = '/'.join(filter(None, (arguments.get('ros_namespace', ''), arguments['namespace'])))
+    namespace = _namespace(arguments)
     platform = arguments['platform'] and str(
         find(Path(arguments['platform']), PLATFORMS, '.yaml', 'platform')
     )
     values: dict[str, Any] = {}
-    for file in filter(None, (arguments['vehicle'], platform, arguments['params_file'])):
+    several = arguments['params_file']
+    files = [several] if os.path.isfile(several) else [each.strip() for each in several.split(',')]
+    for file in filter(None, (arguments['vehicle'], platform, *files)):
         values.update(load_parameters(file, simulated, namespace))
+    if file := arguments['calibration']:
+        values['learning.file'] = os.path.abspath(os.path.expanduser(file))
+        if not os.path.isdir(os.path.dirname(values['learning.file'])):
+            raise InputError(f'{file}: its folder does not exist')
     if arguments['loop']:
         values['path.loop'] = _flag(arguments, 'loop')
     if simulated:  # the simulator's pose is on the centre line, wherever the platform's would be
@@ -96,21 +116,39 @@ def _values(arguments: dict[str, str], simulated: bool) -> dict[str, Any]:
 
 def _source(arguments: dict[str, str]) -> dict[str, str]:
     """Return path_publisher's parameters. The file is read here too, so that a bad one ends the launch."""
-    file = str(find_track(Path(arguments['path_file']).expanduser()).absolute())
+    named = Path(arguments['path_file']).expanduser()
+    file = str((named if is_bag(named) else find_track(named)).absolute())
     reading = {name: arguments[name] for name in ('columns', 'speed_unit', 'origin')}
+    reading['topic'] = arguments['bag_topic']
     path = load_path(file, **{name: text or None for name, text in reading.items()})
     return {'file': file, 'frame_id': frame_for(path, arguments['path_frame']), **reading}
 
 
-def _nodes(context: LaunchContext, simulated: bool) -> list[Node]:
+def _recorder(arguments: dict[str, str]) -> ExecuteProcess:
+    """Each launch makes a bag of its own, named after the time."""
+    if not find_spec('ros2bag'):
+        raise InputError('record needs the package ros2bag')
+    folder = Path(arguments['record']).expanduser()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f'{folder}: {error.strerror}') from None
+    wanted = [*(arguments[f'{topic}_topic'] for topic in REMAPPED), *RECORDED]
+    space = f'/{_namespace(arguments)}/'
+    topics = [re.sub('/+', '/', each if each.startswith('/') else space + each) for each in wanted]
+    bag = folder / time.strftime('run_%Y-%m-%d_%H-%M-%S')
+    clock = ['--use-sim-time'] * _flag(arguments, 'use_sim_time')
+    return ExecuteProcess(
+        cmd=['ros2', 'bag', 'record', *clock, '-o', str(bag), *topics], output='screen'
+    )
+
+
+def _nodes(context: LaunchContext, simulated: bool) -> list[ExecuteProcess]:
     arguments = dict(context.launch_configurations)
     if simulated and not arguments['path_file']:
         arguments['path_file'] = 'small_circuit' if arguments['vehicle'] == 'f1tenth' else 'circuit'
     values = _values(arguments, simulated)
-    remappings = [
-        (topic, arguments[f'{topic}_topic'])
-        for topic in ('path', 'trajectory', 'odom', 'steering', 'drive')
-    ]
+    remappings = [(topic, arguments[f'{topic}_topic']) for topic in REMAPPED]
 
     def node(
         executable: str, parameters: dict[str, Any], package: str = 'path_tracker', **options: Any
@@ -137,10 +175,14 @@ def _nodes(context: LaunchContext, simulated: bool) -> list[Node]:
     if simulated:
         values.setdefault('simulator.frame_id', source['frame_id'])
     controllers = ['tracker'] if _flag(arguments, 'single_process') else [LATERAL, LONGITUDINAL]
+    if passive := _flag(arguments, 'passive'):
+        controllers = ['observer']
     nodes = [node(executable, values) for executable in (*controllers, *['simulator'] * simulated)]
     if source:
         nodes.append(node('path_publisher', source | {'frame_id': arguments['path_frame']}))
-    if _flag(arguments, 'nav2'):
+    if arguments['record']:
+        nodes.append(_recorder(arguments))
+    if _flag(arguments, 'nav2') and not passive:
         nodes.append(node('follow_path_server', {}))
     if _flag(arguments, 'rviz'):
         nodes.append(

@@ -29,6 +29,10 @@ def tracker() -> int:
     return run('lateral.LateralNode', 'longitudinal.LongitudinalNode')
 
 
+def observer() -> int:
+    return run('observer.ObserverNode')
+
+
 def simulator() -> int:
     return run('simulator.SimulatorNode')
 

@@ -27,6 +27,7 @@ class Source:
     origin: str = option(
         '', 'LATITUDE,LONGITUDE of the origin of that frame, or first for the first point.'
     )
+    topic: str = option('', "A bag's path, or its odometry for the line that was driven.")
 
 
 class PathPublisher(Program):
@@ -38,7 +39,9 @@ class PathPublisher(Program):
     def _publish(self, source: Source) -> None:
         if not source.file:
             raise InputError('the parameter file is required')
-        path = load_path(source.file, source.columns, source.speed_unit, source.origin or None)
+        path = load_path(
+            source.file, source.columns, source.speed_unit, source.origin or None, source.topic
+        )
         frame = frame_for(path, source.frame_id)
         if not source.origin and any(note.startswith(GEOGRAPHIC) for note in path.notes):
             raise InputError(

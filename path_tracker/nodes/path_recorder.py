@@ -12,7 +12,7 @@ from nav_msgs.msg import Odometry as OdometryMessage
 from rclpy.qos import qos_profile_sensor_data
 
 from path_tracker.errors import InputError
-from path_tracker.formats.recording import Recording
+from path_tracker.formats.recording import SPACING, Recording
 from path_tracker.formats.ros import wire
 from path_tracker.nodes import topics
 from path_tracker.nodes.base import Program
@@ -29,7 +29,7 @@ class Target:
     frame_id: str = option(
         '', "The frame to record in. By default it is the odometry's.", live=False
     )
-    spacing: float = number(0.1, 0.005, 100, 'm', 'Distance between the points.', live=False)
+    spacing: float = number(SPACING, 0.005, 100, 'm', 'Distance between the points.', live=False)
 
 
 class PathRecorder(Program):

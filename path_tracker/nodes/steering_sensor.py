@@ -7,13 +7,12 @@ import math
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 
-from path_tracker.formats.ros.controls import wheel_angle
+from path_tracker.formats.ros.controls import OLDEST_ANGLE, wheel_angle
 from path_tracker.nodes import topics
 from path_tracker.nodes.base import Program
 from path_tracker.parameters.wiring import SteeringSensor as Settings
 
 TYPES = {'joint_state': JointState, 'float64': Float64}
-OLDEST = 0.1  # s; an older angle no longer belongs to the odometry that comes next
 
 
 class SteeringSensor:
@@ -26,7 +25,7 @@ class SteeringSensor:
             topics.subscribe(node, kind, 'steering', self._receive, topics.BEST_EFFORT_QUEUE)
 
     def take(self, now: float) -> float | None:
-        fresh, self._heard_at = abs(now - self._heard_at) < OLDEST, -math.inf
+        fresh, self._heard_at = abs(now - self._heard_at) < OLDEST_ANGLE, -math.inf
         return self._angle if fresh else None
 
     def _receive(self, message: JointState | Float64) -> None:

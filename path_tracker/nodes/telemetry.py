@@ -12,21 +12,42 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from std_msgs.msg import Float64, String
 
+from path_tracker.formats.calibration import to_text
 from path_tracker.formats.ros import wire
-from path_tracker.messages import Command, Milestone, Plan, Status
+from path_tracker.messages import Command, Estimates, Milestone, Plan, Status
 from path_tracker.nodes import topics
 from path_tracker.nodes.base import stamp
+from path_tracker.nodes.keeper import Keeper
 from path_tracker.nodes.status import describe
-from path_tracker.parameters.presets import learned_yaml
+from path_tracker.parameters import Parameters, schema
+from path_tracker.parameters.presets import to_yaml
 from path_tracker.supervision.pilot import Pilot
 
 PLAIN = ('lateral_error', 'heading_error', 'speed', 'speed_limit', 'distance_to_goal')
 SLOW, SHAPES = 0.5, 0.1  # s between messages
 
 
+def estimate_values(estimates: Estimates) -> dict[str, object]:
+    values: dict[str, object] = {}
+    for name, (value, deviation) in estimates.items():
+        values[name], values[f'{name}.std'] = f'{value:.5g}', f'{deviation:.2g}'
+    return values
+
+
+class Announcer:
+    """Latches the parameters, so that a bag says what vehicle it is of."""
+
+    def __init__(self, node: Node, parameters: Parameters) -> None:
+        self._publisher = topics.publisher(node, String, 'tracking/parameters', topics.LATCHED)
+        self.announce(parameters)
+
+    def announce(self, parameters: Parameters) -> None:
+        self._publisher.publish(String(data=to_yaml(schema.flatten(parameters))))
+
+
 class Telemetry:
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    def __init__(self, node: Node, keeper: Keeper) -> None:
+        self._node, self._keeper = node, keeper
         kinds = {
             **dict.fromkeys(PLAIN, Float64),
             'smoothed_path': Path,
@@ -108,7 +129,7 @@ class Telemetry:
     def _summarise(self, pilot: Pilot, command: Command, figures: dict[str, float]) -> None:
         estimates, learning = pilot.estimator.estimates(), pilot.estimator.learning
         if learned := self._heard.get('learned'):
-            learned.publish(String(data=learned_yaml(estimates)))
+            learned.publish(String(data=to_text(estimates, pilot.parameters.vehicle)))
         if diagnostics := self._heard.get('diagnostics'):
             values: dict[str, object] = {name: f'{value:.6g}' for name, value in figures.items()}
             values.update(
@@ -118,8 +139,7 @@ class Telemetry:
                 steering_obeys=learning.steering.obeys,
                 drive_obeys=learning.drive.obeys,
             )
-            for name, (value, deviation) in estimates.items():
-                values[name], values[f'{name}.std'] = f'{value:.5g}', f'{deviation:.2g}'
+            values |= {'calibration': self._keeper.state, **estimate_values(estimates)}
             self._publish_status(diagnostics, command, values, pilot.clock.now)
 
     def _draw(self, pilot: Pilot, plan: Plan, frame: str, slow: bool) -> None:

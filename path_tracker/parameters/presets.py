@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import yaml
 
 from path_tracker.bundled import CONFIG, find
 from path_tracker.errors import InputError
-
-if TYPE_CHECKING:
-    from path_tracker.messages import Estimates
+from path_tracker.parameters import Parameters, schema
 
 OWN_NODES = ('lateral_controller', 'longitudinal_controller', 'simulator')
 BUILT_IN = ('use_sim_time', 'start_type_description_service', 'qos_overrides')  # of every ROS node
@@ -39,20 +38,32 @@ def load_parameters(
     values: dict[str, Any] = {}
     for file in vehicle_files(vehicle, simulated):
         try:
-            tree = next(yaml.safe_load_all(file.read_bytes()), None)
-        except (OSError, yaml.YAMLError) as error:
-            raise InputError(f'{file}: {" ".join(str(error).split())}') from None
-        if not isinstance(tree, dict):
-            raise InputError(f'{file}: expected parameter names and their values')
-        for name, value in _flatten(tree).items():
-            node, marker, inner = name.rpartition('.ros__parameters.')
-            if not marker or _is_own(node.replace('.', '/'), namespace):
-                values[inner] = parse(value) if isinstance(value, str) else value
-    return {
-        name: value
-        for name, value in values.items()
-        if not name.startswith(BUILT_IN) and (simulated or not name.startswith('simulator.'))
-    }
+            values |= read_values(file.read_bytes(), namespace)
+        except (OSError, InputError) as error:
+            raise InputError(f'{file}: {error}') from None
+    return {n: value for n, value in values.items() if simulated or not n.startswith('simulator.')}
+
+
+def read_values(data: bytes, namespace: str | None = None) -> dict[str, Any]:
+    try:
+        tree = next(yaml.safe_load_all(data), None)
+    except yaml.YAMLError as error:
+        raise InputError(' '.join(str(error).split())) from None
+    if not isinstance(tree, dict):
+        raise InputError('expected parameter names and their values')
+    values = {}
+    for name, value in _flatten(tree).items():
+        node, marker, inner = name.rpartition('.ros__parameters.')
+        if not inner.startswith(BUILT_IN) and (
+            not marker or _is_own(node.replace('.', '/'), namespace)
+        ):
+            values[inner] = parse(value, inner) if isinstance(value, str) else value
+    return values
+
+
+def to_yaml(values: Mapping[str, Any]) -> str:
+    """JSON is YAML too, and is written fifty times faster."""
+    return json.dumps({'/**': {'ros__parameters': values}}, indent=2, ensure_ascii=False)
 
 
 def _is_own(section: str, namespace: str | None) -> bool:
@@ -65,8 +76,10 @@ def _is_own(section: str, namespace: str | None) -> bool:
     )
 
 
-def parse(text: str) -> Any:
-    """Read a value as ROS would. Unlike PyYAML, it takes 1e3 for a number."""
+def parse(text: str, name: str = '') -> Any:
+    """Read a parameter's value as ROS would. Unlike PyYAML, it takes 1e3 for a number."""
+    if (known := schema.definitions(Parameters).get(name)) and known.is_text:
+        return text
     with contextlib.suppress(ValueError):
         return float(text)
     return {'true': True, 'false': False}.get(text.lower(), text)
@@ -81,12 +94,3 @@ def _flatten(tree: Mapping[Any, Any], prefix: str = '') -> dict[str, Any]:
             else {f'{prefix}{key}': value}
         )
     return flat
-
-
-def learned_yaml(estimates: Estimates) -> str:
-    """Return a parameter file that starts a tracker from these estimates."""
-    lines = (
-        f'    {name}: {value:.6f}  # standard deviation {deviation:.2g}\n'
-        for name, (value, deviation) in estimates.items()
-    )
-    return '/**:\n  ros__parameters:\n' + ''.join(lines)

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, get_type_hints
 from path_tracker.errors import InputError
 
 AUTO = 'auto'  # how users spell None: work the value out
+BLANK = 'none'  # and no text, because Humble's `ros2 param load` fails on an empty string
 REQUIRED = 'required'
 
 Root = TypeVar('Root')
@@ -29,6 +30,14 @@ class Definition:
     live: bool = True  # otherwise a node reads it only at start
 
     @property
+    def learned(self) -> bool:
+        return self.advice.endswith('Learned.')
+
+    @property
+    def is_text(self) -> bool:
+        return self.allowed == 'text'
+
+    @property
     def allowed(self) -> str:
         if self.bounds:
             span = f'{self.bounds[0]:g} to {self.bounds[1]:g} {self.unit}'.rstrip()
@@ -43,7 +52,7 @@ class Definition:
             if isinstance(value, type(self.default)) and (
                 not self.choices or value in self.choices
             ):
-                return value
+                return '' if self.is_text and value == BLANK else value
         elif isinstance(value, numbers.Real) and not isinstance(value, bool):
             if self.bounds[0] <= float(value) <= self.bounds[1]:
                 return float(value)
@@ -142,7 +151,10 @@ def flatten(snapshot: Any) -> dict[str, Any]:
     """Return a snapshot's values by dotted name, as `build` takes them."""
     kind: type = type(snapshot)
     values = {name: reduce(getattr, name.split('.'), snapshot) for name in definitions(kind)}
-    return {name: AUTO if value is None else value for name, value in values.items()}
+    return {
+        name: AUTO if value is None else BLANK if value == '' else value
+        for name, value in values.items()
+    }
 
 
 def updated(snapshot: Root, changes: Mapping[str, Any]) -> Root:

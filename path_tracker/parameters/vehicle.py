@@ -8,7 +8,7 @@ from functools import cached_property
 
 from path_tracker.errors import InputError
 from path_tracker.numerics import clamp
-from path_tracker.parameters.schema import AUTO, REQUIRED, number, option
+from path_tracker.parameters.schema import AUTO, REQUIRED, definitions, number, option
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,9 @@ class Vehicle:
     )
     min_speed: float = number(
         0.0, 0, 3, 'm/s', "The motor's dead band: it ignores slower commands."
+    )
+    name: str = option(
+        '', "Tells this vehicle's calibration file from those of others of its size."
     )
 
     steering_delay: float | None = number(AUTO, 0, 0.8, 's', 'Steering dead time. Learned.')
@@ -164,3 +167,10 @@ class Vehicle:
 @dataclass(frozen=True)
 class Learning:
     enabled: bool = option(True, 'False freezes the calibration at its present values.')
+    file: str = option(
+        '', 'In ROS, the calibration file: it is loaded at start and kept up to date.', live=False
+    )
+
+
+LEARNED = [f'vehicle.{name}' for name, each in definitions(Vehicle).items() if each.learned]
+ANY_VEHICLE = {'vehicle.wheelbase': 1.0, 'vehicle.max_steering_angle': 1.4}  # until more is known

@@ -93,6 +93,10 @@ class Output:
     )
     max_rate: float = number(100.0, 20, 1000, 'Hz', 'In ROS, faster odometry is thinned to this.')
 
+    def is_too_soon(self, since_last: float) -> bool:
+        """Whether to pass over a reading. One that is a little early is not, or every other would be."""
+        return 0 < since_last < 0.75 / self.max_rate
+
     @property
     def steers_at_rest(self) -> bool:
         return not (self.type.startswith('twist') and self.angular_z == 'yaw_rate')

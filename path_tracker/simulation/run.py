@@ -12,6 +12,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from path_tracker.errors import InputError
+from path_tracker.formats.log import Log, Logbook, Order
 from path_tracker.messages import Command, Estimates, State, Status
 from path_tracker.numerics import Array
 from path_tracker.parameters import schema
@@ -53,6 +54,7 @@ class Run:
     reason: str  # why not
     notes: list[str]
     estimates: Estimates
+    record: Log  # what a bag of the run would hold
 
 
 def starting_pose(route: Route, ahead: float) -> tuple[float, float, float]:
@@ -79,6 +81,7 @@ class Simulation:
         self.notes: list[str] = []
         self.distance = 0.0
         self._samples: list[Sample] = []
+        self._logbook = Logbook()
 
     def step(self) -> Command:
         plant = self.plant
@@ -86,7 +89,11 @@ class Simulation:
         if state and (offset := plant.settings.odometry.offset_x):  # as the nodes do
             state.x -= offset * math.cos(state.yaw)
             state.y -= offset * math.sin(state.yaw)
-        self.command = command = self.tracker.step(state and self.sensor(state), plant.time)
+        if state := state and self.sensor(state):
+            self._logbook.read(state, plant.time)
+        self.command = command = self.tracker.step(state, plant.time)
+        self._logbook.command(plant.time, command.steering_angle, command.speed)
+        self._logbook.notice(plant.time, command.status, command.reason, command.fault)
         self.notes += command.notes
         self._record(command)
         if command.pedals:
@@ -157,7 +164,9 @@ class Simulation:
             if show and plant.time > shown + 1:
                 shown = plant.time
                 show(min(self.distance / length, 1.0))
-        return Run(route, self.log(), not reason, reason, self.notes, self.tracker.estimates)
+        record, estimates = self._logbook.log(), self.tracker.estimates
+        record.orders.append(Order(0.0, math.inf, route.path))
+        return Run(route, self.log(), not reason, reason, self.notes, estimates, record)
 
     def _sits_out_a_hold(self) -> bool:
         """Nobody is there to release a hold, so this does, after LONGEST_HOLD."""

@@ -80,10 +80,12 @@ class Shared:
 
     def configure(self, parameters: Parameters, adopted: bool) -> None:
         self._parameters = parameters
-        self._versions = {
-            each: [count + (each == self._role and not adopted), self._checksum(each)]
-            for each, (count, _) in self._versions.items()
-        }
+        for each, (count, before) in self._versions.items():
+            after = self._checksum(each)
+            self._versions = {
+                **self._versions,
+                each: [count + (after != before and not adopted), after],
+            }
 
     def take_path(self, message: bytes, latched: bool, empty: bool, now: float) -> bool:
         """Take a path from its publisher, and say whether it is news."""

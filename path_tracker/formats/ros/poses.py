@@ -121,6 +121,15 @@ class Tree:
             return None
         return compose(reading.pose, pose)
 
+    def ground(self, reading: Reading, path_frame: str, static: Tree) -> str:
+        """Return the frame to study a run in: the path's, unless there is none or it is on the vehicle.
+
+        Then it is a localiser's, since odometry alone drifts, and may only repeat the commands.
+        """
+        if path_frame and not static.on_vehicle(path_frame, reading):
+            return path_frame
+        return self.chain(reading.frame_id.lstrip('/'))[:2][-1]
+
 
 def moved(path: Path, pose: Pose) -> Path:
     """Return a path that is given in a frame with this pose. An empty pose is one that is not known."""

@@ -1,0 +1,131 @@
+"""The passive mode's node. It has no publisher of commands, so it cannot move the vehicle."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray
+from nav_msgs.msg import Odometry, Path
+from std_msgs.msg import String
+from std_srvs.srv import SetBool
+from tf2_msgs.msg import TFMessage
+
+from path_tracker.analysis.checkup import Outcome
+from path_tracker.analysis.watch import Watch
+from path_tracker.errors import InputError
+from path_tracker.formats.calibration import to_text
+from path_tracker.formats.ros import wire
+from path_tracker.formats.ros.controls import overhear
+from path_tracker.formats.ros.poses import Tree
+from path_tracker.messages import Command, Status
+from path_tracker.nodes import drive, topics
+from path_tracker.nodes.base import Program, stamp
+from path_tracker.nodes.frames import Frames
+from path_tracker.nodes.keeper import Keeper
+from path_tracker.nodes.parameter_server import ParameterServer
+from path_tracker.nodes.status import StatusPublisher, describe
+from path_tracker.nodes.steering_sensor import SteeringSensor
+from path_tracker.nodes.telemetry import Announcer, estimate_values
+from path_tracker.parameters import Parameters
+
+REVIEW = 1.0  # s between checks
+REFUSAL = 'it only watches: launch it again without passive:=true'
+
+
+class ObserverNode(Program):
+    def __init__(self) -> None:
+        super().__init__('observer')
+        self._server = ParameterServer(self, Parameters, self._configure)
+        parameters = self._server.values
+        self._watch, self._frames = Watch(parameters), Frames(self)
+        self._keeper = Keeper(self, self._watch.observer.estimator)
+        self._sensor = SteeringSensor(self, parameters.steering_sensor)
+        self._status, self._announcer = StatusPublisher(self), Announcer(self, parameters)
+        self._verdict = topics.publisher(self, String, 'verdict', topics.LATCHED)
+        self._learned = topics.publisher(self, String, 'tracking/learned')
+        self._diagnostics = topics.publisher(self, DiagnosticArray, '/diagnostics')
+        queue = topics.BEST_EFFORT_QUEUE
+        topics.subscribe(self, Odometry, 'odom', self._on_odometry, queue, raw=True)
+        topics.subscribe(self, drive.TYPES[parameters.output.type], 'drive', self._on_drive, queue)
+        topics.subscribe_to_all(self, Path, 'path', self._on_path)
+        self._tree, self._static = Tree(), Tree()
+        topics.subscribe(self, TFMessage, '/tf', self._tree.add, queue)
+        topics.subscribe(self, TFMessage, '/tf_static', self._on_static, topics.STATIC)
+        self.create_service(SetBool, 'enable', self._on_enable)
+        self._path_frame, self._due, self._notes = '', time.monotonic(), 0
+
+    def _configure(self, parameters: Parameters) -> None:
+        self._watch.configure(parameters)
+        self._announcer.announce(parameters)
+
+    def _on_enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        response.success, response.message = not request.data, REFUSAL
+        return response
+
+    def _on_path(self, data: bytes, latched: bool) -> None:
+        """Only its frame matters: the pose has to be found there."""
+        try:
+            frame, count = wire.read_path_head(data)
+        except InputError:
+            return
+        self._path_frame = frame.lstrip('/') if count else self._path_frame
+
+    def _on_static(self, message: TFMessage) -> None:
+        self._tree.add(message)
+        self._static.add(message)
+
+    def _on_drive(self, message: Any) -> None:
+        command = overhear(message, self._server.values, self._watch.steering)
+        self._watch.command(self.seconds(), *command)
+
+    def _on_odometry(self, data: bytes) -> None:
+        try:
+            reading = wire.read_odometry(data)
+        except InputError:
+            return
+        watch, frames, now = self._watch, self._frames, self.seconds()
+        watch.unstamped, reading = not reading.stamp, reading._replace(stamp=reading.stamp or now)
+        if watch.is_too_soon(reading.stamp):
+            return
+        frame = self._tree.ground(reading, self._path_frame, self._static)
+        state = frames.state(reading, frame, self._server.values.odometry, now)
+        watch.set_frame(frame, frames.stop)
+        if state:
+            state.steering_angle = self._sensor.take(now)
+            watch.observe(state, now)
+
+    def attend(self) -> float:
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + REVIEW
+            self._review()
+            self._keeper.attend(self._watch.is_sound)
+        return min(self._due - time.monotonic(), 0.1)
+
+    def _review(self) -> None:
+        watch, logger, observer = self._watch, self.get_logger(), self._watch.observer
+        for verdict in watch.review():
+            if verdict.outcome in (Outcome.WRONG, Outcome.DOUBTFUL):
+                logger.warning(str(verdict))
+            elif verdict.outcome is Outcome.AGREES:
+                logger.info(str(verdict))
+        notes, self._notes = observer.notes[self._notes :], len(observer.notes)
+        command = Command(0.0, 0.0, 0.0, Status.WAITING, f'passive: {watch.summary}', notes=notes)
+        self._status.announce(command, '', 0.0)
+        self._verdict.publish(String(data='\n'.join([watch.summary, *map(str, watch.verdicts)])))
+        self._learned.publish(String(data=to_text(observer.estimates, observer.parameters.vehicle)))
+        values: dict[str, object] = {each.subject: each.outcome.value for each in watch.verdicts}
+        values |= {'calibration': self._keeper.state, **estimate_values(observer.estimates)}
+        message = DiagnosticArray(status=[describe(self.get_namespace(), command, values)])
+        message.header.stamp.sec, message.header.stamp.nanosec = stamp(self.seconds())
+        self._diagnostics.publish(message)
+
+    def finish(self) -> None:
+        watch = self._watch
+        watch.review()
+        self._keeper.finish(watch.is_sound)
+        unsaved = self._server.values.learning.file and not watch.is_sound
+        lines = [f'verdict: {watch.summary}', *map(str, watch.verdicts)]
+        self.get_logger().info(
+            '\n  '.join(lines + ['Nothing is saved until everything agrees.'] * bool(unsaved))
+        )
