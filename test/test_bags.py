@@ -9,10 +9,12 @@ from scipy.spatial.transform import Rotation
 from benchmarks import bags
 from benchmarks.bags import commands, make, odometry, path_message, transform, write, write_run
 from path_tracker import InputError, Path, load_path
+from path_tracker.cli import main
 from path_tracker.formats.bags import collecting, storage, topics
 from path_tracker.formats.bags.reading import Sources, find_odometry, read_log
 from path_tracker.formats.ros import poses
 from path_tracker.parameters import schema
+from path_tracker.parameters.presets import to_yaml
 from test.runs import LOCK, PARAMETERS, WHEELBASE, assert_same, by_hand, refusal, run_json, tracked
 from test.support import BENDS, distances, straight
 
@@ -265,7 +267,7 @@ def test_an_empty_or_foreign_bag_gets_its_cause(tmp_path, capsys):
         'nothing': 'no messages',
         'chat': r'no nav_msgs/Odometry; its topics are /chatter\x1b[2J',
         'uncommanded': 'no drive commands',
-        'parked': 'moves for only 0.0 s',
+        'parked': '0.2 m/s for only 0.0 s',
     }.items():
         line = refusal(capsys, 'calibrate', tmp_path / name, '--vehicle', 'f1tenth')
         assert name in line
@@ -296,3 +298,29 @@ def test_load_path_takes_the_planned_path_or_the_driven_line(name, tmp_path):
     assert_same([load_path(write(tmp_path / f'only {name}', odometry(log))).xy], [line.xy])
     with pytest.raises(InputError, match='not a bag'):
         load_path('parking', topic='/odom')
+
+
+def test_the_driven_line_leaves_out_what_came_before_the_localiser_had_its_place(tmp_path):
+    placed = LOG.readings.time > 0.5
+    log = replace(LOG, readings=LOG.readings._replace(x=LOG.readings.x + 5e5 * placed))
+    line = load_path(write(tmp_path / 'run', odometry(log)))
+    assert line.xy[:, 0].min() > 5e5 - 1
+    assert 'leaps' in line.notes[0]
+
+
+def test_late_bursts_are_not_another_clock_and_an_odd_first_frame_is_left_out(tmp_path):
+    entries = list(arriving(odometry(LOG), lambda t: max(t, t // 4 * 4 + 1.8)))
+    entries[0][2].header.frame_id = ''
+    log = read(write(tmp_path / 'run', entries, commands(LOG, 'ackermann')))
+    assert_same([log.commands.time - log.readings.time[0]], [LOG.commands.time - POSE[0][1]])
+    assert (log.frame, len(log.notes)) == ('map', 1)
+
+
+@pytest.mark.parametrize(('space', 'code'), [('/a', 0), ('', 0), ('/tracker', 0), ('/b', 2)])
+def test_another_vehicles_parameters_are_not_taken(space, code, tmp_path):
+    stated = make(
+        'std_msgs/String', to_yaml({'vehicle.wheelbase': 0.33, 'vehicle.max_steering_angle': 0.4})
+    )
+    streams = odometry(LOG, '/a/odom'), odometry(LOG, '/b/odom'), commands(LOG, topic='/a/drive')
+    bag = write(tmp_path / 'run', *streams, [(0, f'{space}/tracking/parameters', stated)])
+    assert main(['calibrate', str(bag), '--odom-topic', '/a/odom']) == code

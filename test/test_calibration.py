@@ -12,6 +12,7 @@ import pytest
 from benchmarks.bags import commands, odometry, write, write_run
 from path_tracker import InputError, Path, load_calibration, load_parameters, save_calibration
 from path_tracker.analysis import fitting
+from path_tracker.analysis.validation import validate
 from path_tracker.cli import main
 from path_tracker.estimation import warm
 from path_tracker.parameters import schema
@@ -56,7 +57,7 @@ def test_the_part_that_tests_the_fit_is_not_fitted_to():
     learning = np.interp(log.commands.time, result.trace.readings.time, result.trace.steps.learning)
     assert learning[tested & np.roll(tested, 2)].max() == 0
     spoilt = log.commands._replace(steering=log.commands.steering + 0.04 * tested)
-    fair, unfair = (fitting.validate(result, each, PARAMETERS) for each in (log.commands, spoilt))
+    fair, unfair = (validate(result, each, PARAMETERS) for each in (log.commands, spoilt))
     assert fair.aside < 0.012 < 0.025 < unfair.aside
 
 

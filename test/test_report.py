@@ -16,12 +16,12 @@ from path_tracker import Path, load_parameters, load_path
 from path_tracker.analysis.metrics import UNITS, measure
 from path_tracker.analysis.report import explain
 from path_tracker.cli import main
-from path_tracker.formats.log import Notice, Order
+from path_tracker.formats.log import Commands, Notice, Order
 from path_tracker.parameters.laws import LAWS
 from path_tracker.parameters.presets import to_yaml
 from path_tracker.simulation.run import Simulation
 from path_tracker.simulation.shapes import arcs
-from test.runs import PARAMETERS, WHEELBASE, by_hand, refusal, run_json, tracked
+from test.runs import PARAMETERS, WHEELBASE, by_hand, joystick, refusal, run_json, tracked
 from test.support import BENDS, ROVER, advance, distances, started, straight
 
 VEHICLE = '--vehicle', 'f1tenth'
@@ -230,3 +230,59 @@ def test_simulate_and_compare_write_the_same_page(tmp_path, capsys):
             f'max lateral error (m){result.get("mpc", result)["max_lateral_error"]:.3f}'
             in parsed.text
         )
+
+
+def with_commands(log, rows, **columns):
+    return replace(
+        log, commands=Commands(*(each[rows] for each in log.commands._replace(**columns)))
+    )
+
+
+def test_driving_that_is_not_on_the_drive_topic_blames_nothing():
+    log = by_hand(40.0)
+    early, (_, steering, speed) = log.commands.time < 20, log.commands
+    ceased = with_commands(log, early)
+    zeros = with_commands(log, slice(None), steering=steering * early, speed=speed * early)
+    for report in map(explained, (ceased, zeros)):
+        assert not report.findings
+        assert 'was not commanded' in report.notes[-2]
+        assert report.figures['time'] == pytest.approx(39, abs=0.3)
+
+
+def then_parked(time):
+    return joystick(time) if time < 15 else (0.0, 0.0)
+
+
+def test_a_noisy_pose_at_rest_after_the_last_command_is_no_wrong_heading():
+    log = by_hand(100.0, then_parked, position_noise=0.04, rate=10)
+    report = explained(with_commands(log, log.commands.time < 15))
+    assert report.verdicts[0].outcome == 'ok'
+    assert [each.kind for each in report.findings] == ['pose_noise']
+
+
+def test_it_says_what_it_could_not_check_and_a_circle_shows_the_sign():
+    assert 'steering could not be checked' in explained(by_hand(8.0, lambda _: (0.0, 1.0))).summary
+    log = by_hand(10.0, lambda _: (0.25, 1.0))
+    assert not explained(log).findings
+    for steering in (-log.commands.steering, np.degrees(log.commands.steering)):
+        assert (
+            explained(with_commands(log, slice(None), steering=steering)).findings[0].kind
+            == 'wrong_steering'
+        )
+
+
+def test_driving_away_from_the_goal_is_no_error_and_an_empty_path_does_not_hide_the_goal():
+    simulation = Simulation(BENDS, ROVER)
+    run, plant, logbook = simulation.run(), simulation.plant, simulation._logbook
+    ended = plant.time
+    while plant.time < ended + 8:
+        logbook.read(plant.sense(), plant.time)
+        logbook.command(plant.time, *(told := (0.3, -0.6 * (plant.time > ended + 2))))
+        plant.command(*told)
+        plant.advance(0.04)
+    orders = [Order(0, ended - 1.5, BENDS), Order(ended - 1.5, math.inf, Path([]))]
+    for each in (orders, run.record.orders):
+        report = explained(replace(logbook.log(), orders=each, notices=[]))
+        assert report.figures['max_lateral_error'] < 0.04
+        assert (report.finished, report.stops[0].cause) == (True, 'it reached the goal')
+        assert report.figures['stop_error'] < 0.03

@@ -12,30 +12,31 @@ from typing import NamedTuple
 
 import numpy as np
 
+from path_tracker.analysis.windows import (
+    FEWEST,
+    SLOWEST,
+    SURE,
+    Response,
+    Windows,
+    find_windows,
+    response,
+)
 from path_tracker.estimation.monitor import EARLIEST, SHORTEST_TIMEOUT
-from path_tracker.formats.log import Commands, Log
-from path_tracker.numerics import Array
+from path_tracker.formats.log import Log
 from path_tracker.parameters import Parameters
 
-SPAN, PERIOD = 0.5, 0.1  # s of a window, and between windows
-SLOWEST = 0.2  # m/s; slower motion is lost in the pose's noise
-FEWEST = 30  # windows
-SETTLING = 1.0  # s before a window for which the gear has to have been the same
 STEADY, STRAIGHT = (
     0.8,
     0.99,
 )  # length of the mean of unit vectors that point roughly, and just, one way
 ASKEW = 0.4  # rad; a heading that is further out cannot be learned
-TIMINGS = np.arange(0.0, 1.55, 0.1)  # s of dead time plus lag that are tried
-SURE = 0.12  # standard error of the steering's gain, as a share, at which it is known
 WEAKEST, STRONGEST = 0.62, 1.45  # gains that a sound steering has, even near its lock
 DEAF = 0.15  # a lower gain is no steering at all
 UNDERSTEER = 0.008  # rad per m/s² that sound tyres may add
-SLIDING, ONSET = 0.25, 1.5  # rad of slip angle that a slide gains within so many s
-LONGEST_SLIDE = 20.0  # s
-LEAST_GRIP = 2.0  # m/s² of cornering; in a gentler bend the heading is wrong, not the tyres
 HARD = 4.0  # m/s² of cornering, past which they may add any amount
 TWIST_ERROR = 0.25  # share by which the twist's speed may differ from the pose's
+NOT_RADIANS = 0.2  # share of the commands that are past a right angle
+WIRING = ('heading', 'steering', 'wheelbase')  # if one is wrong, no estimate can be trusted
 EARLY = 0.05  # s by which a stamp may be ahead of its arrival
 LONGEST_PERIOD = 0.21  # s between poses
 REPEATS = 0.3  # share of the stamps that may fail to advance
@@ -58,31 +59,26 @@ class Verdict(NamedTuple):
         return f'{self.subject}: {self.outcome.value}. {self.text} {self.remedy}'.rstrip()
 
 
-class Windows(NamedTuple):
-    start: Array
-    end: Array
-    chord: Array  # x + iy
-    yaw: Array  # half way
-    turn: Array
-    distance: Array  # along the arc; negative in reverse
-    twist: Array  # the distance by the twist
-
-
-class Response(NamedTuple):
-    """How the vehicle turns for its steering commands."""
-
-    curvature: float  # per tangent of the angle: one over the wheelbase, for a bicycle
-    error: float  # its standard error
-    speed: float  # at which that was seen
-    cornering: float  # m/s², likewise
-
-
 def check(log: Log, parameters: Parameters) -> list[Verdict]:
     windows = find_windows(log)
     heading = _heading(windows, parameters)
     if heading.outcome is Outcome.WRONG:
         text = 'It cannot be judged by a wrong heading.'
         steering = [Verdict(each, Outcome.UNKNOWN, text) for each in ('steering', 'wheelbase')]
+    elif (
+        np.mean(np.abs(log.commands.steering) > math.pi / 2 if len(log.commands.time) else 0)
+        > NOT_RADIANS
+    ):
+        text = f'The steering commands reach {np.abs(log.commands.steering).max():.3g}.'
+        steering = [
+            Verdict(
+                'steering',
+                Outcome.WRONG,
+                text,
+                'They have to be the angle of the wheels, in radians.',
+            ),
+            Verdict('wheelbase', Outcome.UNKNOWN, 'It shows only with the steering.'),
+        ]
     else:
         steering = _steering(response(windows, log.commands), parameters)
     return [heading, *steering, _stamps(log, parameters), _frames(log, windows)]
@@ -94,45 +90,16 @@ def is_sound(verdicts: list[Verdict]) -> bool:
     return Outcome.WRONG not in outcomes.values() and outcomes['wheelbase'] is Outcome.AGREES
 
 
-def find_windows(log: Log) -> Windows:
-    """Return the windows in which the vehicle was driven one way, with no gap or jump."""
-    readings, commands = log.readings.usable(PERIOD), log.commands
-    time, yaw = readings.time, np.unwrap(readings.yaw)
-    last = np.minimum(np.searchsorted(time, time + SPAN), len(time) - 1)
-    span, chord, turn = time[last] - time, readings.places[last] - readings.places, yaw[last] - yaw
-    gear = np.where(readings.speed < 0, -1.0, 1.0)
-    if len(commands.time) and not np.isnan(commands.speed).all():
-        told = [np.sign(commands.at(each).speed) for each in (time - SETTLING, time, time + span)]
-        gear = np.where((told[0] == told[1]) & (told[1] == told[2]), told[1], 0.0)
-    keep = (np.abs(span - SPAN) < SPAN / 2) & (np.abs(chord) > SLOWEST * span) & (gear != 0)
-    keep &= np.abs(turn) < math.pi
-    if keep.any():
-        keep &= np.abs(chord) < 3 * np.percentile(np.abs(chord[keep]), 90)
-    distance = gear * np.abs(chord) / np.sinc(np.clip(turn, -math.pi, math.pi) / math.tau)
-    twist = (readings.speed + readings.speed[last]) / 2 * span
-    columns = time, time + span, chord, yaw + turn / 2, turn, distance, twist
-    return _gripping(Windows(*(each[keep] for each in columns)))
-
-
-def _gripping(windows: Windows) -> Windows:
-    """Leave out each slide: the motion turns from where it was to the heading, outwards, in a fast bend."""
-    ways = windows.chord * np.exp(-1j * windows.yaw)
-    cornering = np.abs(windows.turn * windows.distance) / SPAN**2
-    keep, end = np.ones(len(ways), bool), 0
-    for row in np.flatnonzero((cornering > LEAST_GRIP) & (windows.distance > 0)).tolist():
-        first = max(row - round(ONSET / PERIOD), 0)
-        if row >= end and -np.angle(ways[row] / ways[first]) * np.sign(windows.turn[row]) > SLIDING:
-            slip = np.abs(np.angle(ways[row : row + round(LONGEST_SLIDE / PERIOD)] / ways[first]))
-            end = row + int(np.argmax(np.append(slip < SLIDING / 2, True)))
-            keep[first:end] = False
-    return Windows(*(each[keep] for each in windows)) if keep.sum() >= FEWEST else windows
-
-
 def _heading(windows: Windows, parameters: Parameters) -> Verdict:
     forwards = windows.distance > 0  # a course over ground turns round in reverse
     rows = forwards if forwards.sum() >= FEWEST else np.ones_like(forwards)
     if rows.sum() < FEWEST:
-        return Verdict('heading', Outcome.UNKNOWN, 'It has hardly been driven.', 'Drive forwards.')
+        return Verdict(
+            'heading',
+            Outcome.UNKNOWN,
+            'It has hardly been driven.',
+            f'Drive forwards, at over {SLOWEST:g} m/s.',
+        )
     course = np.angle(windows.chord * windows.distance)[rows]
     mean, mirrored = (np.mean(np.exp(1j * (course + side * windows.yaw[rows]))) for side in (-1, 1))
     askew = math.degrees(np.angle(mean))
@@ -164,35 +131,6 @@ def _heading(windows: Windows, parameters: Parameters) -> Verdict:
     return Verdict(
         'heading', Outcome.AGREES, f'The vehicle moves along it, within {abs(askew) + 0.5:.0f}°.'
     )
-
-
-def response(windows: Windows, commands: Commands) -> Response | None:
-    """Fit turn = curvature × distance × tan(command) + offset × distance, at the best timing."""
-    if len(windows.turn) < FEWEST or len(commands.time) < 2:
-        return None
-    times = np.r_[commands.time[0] - 1e3, commands.time, commands.time[-1] + 1e3]
-    tangent = np.tan(np.clip(np.r_[commands.steering[0], commands.steering], -1.4, 1.4))
-    area, fits = np.r_[0.0, np.cumsum(tangent * np.diff(times))], []
-    for timing in TIMINGS:  # a lag both delays and blurs
-        start, end = windows.start - 1.5 * timing, windows.end - 0.5 * timing
-        mean = (np.interp(end, times, area) - np.interp(start, times, area)) / (end - start)
-        varying = windows.distance * (mean - np.average(mean, weights=windows.distance**2))
-        if (energy := varying @ varying) < 1e-6:
-            return None
-        curvature = varying @ windows.turn / energy
-        miss = windows.turn - curvature * varying
-        miss -= windows.distance * (miss @ windows.distance) / (windows.distance @ windows.distance)
-        speeds = np.abs(windows.distance) / (windows.end - windows.start)
-        error = math.sqrt(np.mean(miss**2) / energy * 2 * SPAN / PERIOD)  # windows overlap
-        lateral = speeds**2 * windows.turn / windows.distance
-        speed, cornering = (
-            math.sqrt(np.average(each**2, weights=varying**2)) for each in (speeds, lateral)
-        )
-        # Half a period later, a steady slalom fits as well with the other sign. So prefer the sooner.
-        fits.append(
-            (np.mean(miss**2) * (1 + timing), Response(float(curvature), error, speed, cornering))
-        )
-    return min(fits)[1]
 
 
 def _steering(found: Response | None, parameters: Parameters) -> list[Verdict]:

@@ -1,8 +1,7 @@
-"""Fit the calibration to a log, and test it on a part that it was not fitted to."""
+"""Fit the calibration to a log, but for a part that is withheld to test it on."""
 
 from __future__ import annotations
 
-import cmath
 import math
 from dataclasses import replace
 from functools import partial
@@ -10,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from path_tracker.analysis.checkup import SPAN
-from path_tracker.analysis.replay import Show, Trace, feed, replay
+from path_tracker.analysis.replay import Show, Trace, replay
+from path_tracker.analysis.windows import SPAN
 from path_tracker.formats.log import Commands, Log, Readings
 from path_tracker.messages import Estimates
-from path_tracker.numerics import Array, Mask, clamp, rms, runs
+from path_tracker.numerics import Array, Mask, clamp
 from path_tracker.observer import Observer
 from path_tracker.parameters import Parameters, schema
 from path_tracker.vehicle.model import Calibration
@@ -30,10 +29,7 @@ DRIVEN = 0.2  # m/s
 SHORTEST_TESTED = 10.0  # s of driving; less is all needed for the fit
 BLOCKS, TESTED_BLOCK = 5, 3  # of so many blocks of driving, this one is withheld
 SHORTEST_BLOCK, LONGEST_BLOCK = 2.0, 8.0  # s
-MOST_BLOCKS = 20  # that are tested
-RUN_IN = 4.0  # s before one, in which the motion is picked up
-AHEAD = np.linspace(0.0, 1.0, 51)  # s
-FORECAST_EVERY = 0.25  # s
+GAP = 4.0  # s between the end of a log and its start, so that the motion is picked up afresh
 
 
 class Fit(NamedTuple):
@@ -44,16 +40,6 @@ class Fit(NamedTuple):
     timed: bool  # there was a twist or a steering sensor to time the pose against
     gyro: bool  # and among that, a measured yaw rate
     notes: list[str]
-
-
-class Validation(NamedTuple):
-    """RMS misses of forecasts one second ahead, in m and rad."""
-
-    seconds: float  # of driving that they cover
-    aside: float
-    yaw: float
-    plain_aside: float  # by a kinematic bicycle with the stated wheelbase
-    plain_yaw: float
 
 
 def follow(log: Log, parameters: Parameters, show: Show) -> Fit:
@@ -134,7 +120,7 @@ def _part(show: Show, done: int, passes: int, share: float) -> None:
 
 def _rotated(readings: Readings, commands: Commands, row: int) -> tuple[Readings, Commands]:
     """Return the log from this reading on, and after a gap the part before it."""
-    later = float(np.ptp(np.append(readings.time, commands.time))) + RUN_IN
+    later = float(np.ptp(np.append(readings.time, commands.time))) + GAP
     time = readings.time + later * (np.arange(len(readings.time)) < row)
     twice = Commands(
         np.append(commands.time, commands.time + later),
@@ -178,62 +164,3 @@ def _averaged(trace: Trace) -> Estimates:
         if learning.any() and deviations.all():
             estimates[name] = _mixture(values, deviations, deviations**-4)
     return estimates
-
-
-def validate(result: Fit, commands: Commands, parameters: Parameters) -> Validation | None:
-    """Forecast the withheld blocks from their commands and their measured speeds."""
-    readings, speeds = result.trace.readings, result.trace.steps.speed
-    blocks, misses = runs(result.withheld), []
-    yaw = np.unwrap(readings.yaw)
-    for first, end in blocks[:: math.ceil(len(blocks) / MOST_BLOCKS) or 1]:
-        observer = Observer(schema.flatten(parameters) | {'learning.enabled': False})
-        observer.estimator.adopt(result.estimates)
-        start, due = (
-            int(np.searchsorted(readings.time, readings.time[first] - RUN_IN)),
-            readings.time[first],
-        )
-        for row in feed(observer, readings.where(slice(start, end)), commands):
-            times = readings.time[start + row] + AHEAD
-            if (
-                times[0] < due
-                or times[-1] > readings.time[end - 1]
-                or observer.estimator.time < times[0]
-            ):
-                continue
-            speed, due = np.interp(times, readings.time, speeds), times[0] + FORECAST_EVERY
-            seen = np.searchsorted(readings.time, times[-1])
-            if (
-                np.abs(speed).min() < DRIVEN
-                or readings.time[seen] - readings.time[seen - 1] > FORECAST_EVERY
-            ):
-                continue
-            angles = commands.at(times).steering
-            x, y, heading = observer.forecast(times, angles, speed)[-1]
-            plain = _bicycle(readings, start + row, angles, speed, parameters)
-            true = [
-                np.interp(times[-1], readings.time, each) for each in (readings.x, readings.y, yaw)
-            ]
-            misses.append([*_miss(complex(x, y), heading, *true), *_miss(*plain, *true)])
-    if not misses:
-        return None
-    return Validation(
-        len(misses) * FORECAST_EVERY + len(blocks[:MOST_BLOCKS]) * AHEAD[-1],
-        *map(rms, np.array(misses).T),
-    )
-
-
-def _bicycle(
-    readings: Readings, row: int, angles: Array, speeds: Array, parameters: Parameters
-) -> tuple[complex, float]:
-    vehicle, travel = parameters.vehicle, speeds[:-1] * np.diff(AHEAD)
-    angles = np.clip(angles[:-1], -vehicle.max_steering_angle, vehicle.max_steering_angle)
-    turns = travel * np.tan(angles) / vehicle.wheelbase
-    yaw = readings.yaw[row] + np.cumsum(turns)
-    return complex(readings.x[row], readings.y[row]) + travel @ np.exp(1j * (yaw - turns / 2)), yaw[
-        -1
-    ]
-
-
-def _miss(place: complex, heading: float, x: float, y: float, yaw: float) -> tuple[float, float]:
-    aside = (place - complex(x, y)) * cmath.rect(1.0, -yaw)
-    return aside.imag, math.remainder(heading - yaw, math.tau)

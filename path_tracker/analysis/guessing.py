@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from path_tracker.analysis.checkup import SURE, find_windows, response
+from path_tracker.analysis.windows import SURE, find_windows, response
 from path_tracker.estimation.priors import PRIORS
 from path_tracker.formats.log import Log
 from path_tracker.numerics import clamp

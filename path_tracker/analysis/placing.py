@@ -22,6 +22,8 @@ from path_tracker.path.route import Route, build_route
 RETRY = 0.5  # s between looks for the path, while the vehicle is not on it
 CLOSED = 0.05  # share of a path's length within which its end meets its start
 LAPPED = 1.1  # times its length that a closed path is driven, if it is lapped
+ARRIVAL = 1.0  # s at rest near the goal
+STOPPING = 5.0  # s after an empty path
 SHOWN_ROUTES = 50
 BACKWARDS = -0.5  # cosine between the motion and the leg, below which the next leg is being driven
 
@@ -54,8 +56,10 @@ class Placement(NamedTuple):
 def place(drive: Drive, orders: list[Order], parameters: Parameters) -> Placement:
     table = np.full((len(drive.time), 5), np.nan)
     found, before = Placement(*table.T, [], [], [], []), None  # type: ignore[call-arg]
-    for order in orders:
-        rows = slice(*np.searchsorted(drive.time, [order.start, order.end]))
+    for order, after in zip(orders, [*orders[1:], None], strict=False):
+        cleared = after and not len(after.path)  # the vehicle stops along the path that it had
+        end = min(order.end + STOPPING, after.end) if after and cleared else order.end
+        rows = slice(*np.searchsorted(drive.time, [order.start, end]))
         part = Drive(*(column[rows] for column in drive))  # type: ignore[arg-type]
         if not part.counted.any():
             continue
@@ -101,12 +105,18 @@ def _follow(
 ) -> Progress | None:
     """Fill in the table and the lap times, and return the last place."""
     progress, laps, due, last = None, Laps(), -math.inf, drive.time[0]
+    stood, arrived = 0.0, False
     reach, wheelbase = parameters.max_join_distance, parameters.vehicle.wheelbase
     for row, (time, x, y, heading, speed, counted) in enumerate(np.column_stack(drive).tolist()):
         dt, last = time - last, time
-        if not progress and counted and time >= due:
+        if not progress and counted and time >= due and (not arrived or abs(speed) < MOVING):
             due, progress = time + RETRY, _join(route, (x, y, heading), speed, parameters, before)
-        if not progress:
+        if (
+            progress and arrived and progress.remaining > reach
+        ):  # it has been taken back for another run
+            arrived = False
+        if not progress or arrived:
+            progress = None
             continue
         distance, here = progress.distance, progress.follow(x, y)
         onward = math.cos(heading - here.heading) * math.copysign(1.0, speed)
@@ -127,6 +137,13 @@ def _follow(
             ends = [abs(progress.station)] * bool(progress.number)
             ends += [abs(progress.to_end)] * (not progress.on_last_leg)
             table[row] = *here[1:], progress.remaining, min(ends, default=math.inf)
+        stood = (
+            stood + dt
+            if abs(speed) < MOVING and abs(progress.remaining) < parameters.max_error
+            else 0.0
+        )
+        if arrived := stood > ARRIVAL:  # whatever follows is not the controller's doing
+            progress = before = None
     if laps.elapsed and laps.driven > route.lap - wheelbase > 0:  # the run ends at the line
         lap_times.append(laps.elapsed * route.lap / laps.driven)
     return progress

@@ -55,7 +55,11 @@ def find_stops(log: Log, drive: Drive, placement: Placement, parameters: Paramet
             stops.append(
                 Halt(notice.time, max(end - notice.time, 0), x, y, notice.reason, notice.fault)
             )
+    before = 0
     for first, last in rests(drive):
+        carried, before = not log.commands.drives(time[before : first + 1]).any(), last
+        if carried:
+            continue
         start, end = np.searchsorted(times, [time[first], min(time[first] + ANSWER, time[last])])
         said = [each for each in notices[max(start - 1, 0) : end] if each.status != Status.TRACKING]
         if not (said and said[0].fault not in ('', 'shutting_down')):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from path_tracker.analysis.checkup import Outcome, Verdict, check, is_sound
+from path_tracker.analysis.checkup import WIRING, Outcome, Verdict, check, is_sound
 from path_tracker.analysis.fitting import DRIVEN
 from path_tracker.faults import Stop
 from path_tracker.formats.log import Logbook
@@ -19,6 +19,7 @@ PARKED = (
     3.0  # s at rest, after which readings are not kept, so that they do not push out the driving
 )
 FEWEST_READINGS = 100  # that are kept all the same, for the stamps
+REPEAT = 1.0  # s between the repeats of a command that are kept
 LATE_POSE = 0.03  # s; a pose that is older than its stamp by more is worth a word
 
 
@@ -30,7 +31,7 @@ class Watch:
         self._skew = 0.0  # of the node's clock, if the odometry's is another
         self._command: tuple[float, float | None] | None = None
         self._last = State(-math.inf, math.inf, math.inf, 0.0)
-        self._moved = self._last
+        self._moved, self._noted_at = self._last, -math.inf
 
     def configure(self, parameters: Parameters) -> None:
         """What was learned under another geometry or meaning of the commands is of no use."""
@@ -44,7 +45,7 @@ class Watch:
             parameters.odometry,
         ):
             observer.estimator.adopt(Observer(schema.flatten(parameters)).estimates)
-            self._logbook, self._command = Logbook(), None
+            self._logbook, self._command, self.verdicts = Logbook(), None, []
 
     def set_frame(self, frame: str, stop: Stop | None) -> None:
         """Say which frame the next reading is in, and what keeps it from being found there."""
@@ -58,10 +59,14 @@ class Watch:
 
     def command(self, now: float, steering: float, speed: float | None) -> None:
         if math.isfinite(steering + (speed or 0.0)):
-            time, changed = now - self._skew, (steering, speed) != self._command
+            time = now - self._skew
+            news = (steering, speed) != self._command or (
+                speed != 0 and time > self._noted_at + REPEAT
+            )
             self._command = steering, speed
             self.observer.command(time, steering, speed)
-            if changed:
+            if news:
+                self._noted_at = time
                 self._logbook.command(time, steering, speed)
 
     def observe(self, state: State, now: float) -> None:
@@ -80,7 +85,15 @@ class Watch:
         """Check everything again, and return the verdicts whose outcome has changed."""
         log, before = self._logbook.log(), {each[:2] for each in self.verdicts}
         log.frame, log.frame_fault, log.unstamped = self._frame, self._frame_fault, self.unstamped
-        self.verdicts = [self._with_age(each) for each in check(log, self.observer.parameters)]
+        known = {
+            each.subject: each for each in self.verdicts if each.outcome is not Outcome.UNKNOWN
+        }
+        self.verdicts = [  # a long straight does not undo what the bends have shown
+            known.get(each.subject, each)
+            if each.outcome is Outcome.UNKNOWN and each.subject in WIRING
+            else self._with_age(each)
+            for each in check(log, self.observer.parameters)
+        ]
         return [each for each in self.verdicts if each[:2] not in before]
 
     def _with_age(self, verdict: Verdict) -> Verdict:
@@ -109,5 +122,5 @@ class Watch:
         return (
             'everything agrees'
             if self.is_sound
-            else 'drive on, with bends to the left and the right'
+            else f'drive on at over {DRIVEN:g} m/s, with bends each way'
         )

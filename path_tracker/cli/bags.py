@@ -13,6 +13,7 @@ from path_tracker.analysis import checkup, coverage, fitting
 from path_tracker.analysis.findings.evidence import centimetres, degrees
 from path_tracker.analysis.guessing import assume_vehicle
 from path_tracker.analysis.report import explain
+from path_tracker.analysis.validation import Validation, validate
 from path_tracker.cli import output
 from path_tracker.cli.inputs import read_path, read_values
 from path_tracker.cli.output import say
@@ -46,13 +47,19 @@ def calibrate(options: Namespace) -> bool:
     output.check_outputs(new=options.save_learned)
     log, parameters, _ = _read(options)
     if (seconds := fitting.driving_time(log.readings.usable())[-1]) < SHORTEST:
-        raise InputError(f'{options.bag}: the vehicle moves for only {seconds:.1f} s in it')
+        raise InputError(
+            f'{options.bag}: the vehicle goes faster than {fitting.DRIVEN:g} m/s for only {seconds:.1f} s'
+        )
     with output.progress('fitting') as show:
         result = fitting.fit(log, parameters, show)
     if not result.trace.steps.learning.any():
         raise InputError(f'{options.bag}: the vehicle never moves while it is told to')
     verdicts, lessons = checkup.check(log, parameters), coverage.missing(result, log)
-    validation, notes = fitting.validate(result, log.commands, parameters), log.notes + result.notes
+    validation, notes = validate(result, log.commands, parameters), log.notes + result.notes
+    if not checkup.is_sound(verdicts) and not any(
+        each.outcome is checkup.Outcome.WRONG for each in verdicts
+    ):
+        notes.append('this run could not confirm the steering and the wheelbase; see the checks')
     output.tell(notes)
     if options.json:
         output.print_json(
@@ -95,7 +102,7 @@ def calibrate(options: Namespace) -> bool:
     return not wrong
 
 
-def _predicts(test: fitting.Validation | None) -> list[str]:
+def _predicts(test: Validation | None) -> list[str]:
     if not test:
         return [
             'There was too little steady driving to test the result on a part that it was not fitted to.'

@@ -14,6 +14,8 @@ from path_tracker.messages import State, Status
 from path_tracker.numerics import Array, Mask
 from path_tracker.path.waypoints import MAX_COORDINATE, Path
 
+STALE = 5.0  # s after which a command no longer says what the vehicle is doing
+
 
 class Readings(NamedTuple):
     """A column for each field of a State, with NaN for none. Times are the stamps."""
@@ -59,6 +61,14 @@ class Commands(NamedTuple):
         """Return those that held at these times. Before the first, that is the first."""
         rows = np.maximum(np.searchsorted(self.time, times, 'right') - 1, 0)
         return Commands(times, self.steering[rows], self.speed[rows])
+
+    def drives(self, times: Array) -> Mask:
+        """Return whether the vehicle was being told to move. With no commands at all, it may have been."""
+        if not len(self.time):
+            return np.ones(len(times), bool)
+        rows = np.searchsorted(self.time, times, 'right') - 1
+        driving: Mask = (rows >= 0) & (self.speed[rows] != 0) & (times < self.time[rows] + STALE)
+        return driving
 
 
 class Order(NamedTuple):

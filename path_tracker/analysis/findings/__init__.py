@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 
-from path_tracker.analysis.checkup import Outcome, Verdict
+from path_tracker.analysis.checkup import WIRING, Outcome, Verdict
 from path_tracker.analysis.findings import driving, localiser, steering
 from path_tracker.analysis.findings.evidence import Evidence, Finding
 
-WIRING = ('heading', 'steering', 'wheelbase')  # if one is wrong, no estimate can be trusted
 MODEL_RULES = steering.RULES + localiser.RULES + driving.RULES
 RAW_RULES = localiser.RAW_RULES  # they need no commands
 

@@ -25,7 +25,7 @@ def grip(run: Evidence) -> Finding | None:
     lateral = np.abs(steps.lateral)
     saturation, doubt = run.estimate('tyre_saturation')
     most = GRAVITY * friction_of(max(saturation - doubt, 0.0))
-    spent = ((steps.sliding > 0) | (lateral > SPENT * most)) & (lateral > LEAST_STRAIN)
+    spent = ((steps.sliding > 0) | (lateral > SPENT * most)) & (lateral > LEAST_STRAIN) & run.moving
     if (seconds := float(spent[1:] @ np.diff(time))) < SHORTEST_SLIDE:
         return None
     after = time - np.maximum.accumulate(np.where(spent, time, -np.inf)) < AFTERMATH

@@ -47,7 +47,9 @@ class Evidence:
 
     @cached_property
     def moving(self) -> Mask:
-        moving: Mask = np.abs(self.fit.trace.steps.speed) > DRIVEN
+        """The steps at which it moved, and was told to."""
+        told = self.log.commands.drives(self.fit.trace.readings.time)
+        moving: Mask = told & (np.abs(self.fit.trace.steps.speed) > DRIVEN)
         return moving
 
     @cached_property

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import median_filter
 
 from path_tracker.analysis.findings.evidence import Evidence, Finding, centimetres, degrees
 from path_tracker.analysis.fitting import DRIVEN
 from path_tracker.estimation.disturbances import swaying
-from path_tracker.numerics import Array, rms
+from path_tracker.numerics import Array, Mask, rms
 
 # A sound localiser has up to so much of each.
 DELAY = 0.045  # s
@@ -22,6 +24,7 @@ GAP, GAP_PERIODS = 0.22, 3.0  # s, and periods
 COURSE = (
     0.5  # share; a heading with more is the course over ground, which is late and noisy by nature
 )
+AROUND = 5  # readings, whose median change is the vehicle's own
 OUTLYING = 6.0  # standard deviations that a jump stands out by
 FILTERED = 0.3  # share of white noise that comes through a tracker
 SEEN = 0.7  # share of a wander that the estimator tells from the vehicle's own motion
@@ -72,7 +75,7 @@ def wander(run: Evidence) -> Finding:
     size = wander_of(run)
     return Finding(
         'pose_wander',
-        run.excess(size, 0.0, WANDER),
+        run.excess(size, FILTERED * run.noise('position'), WANDER),
         f'The localiser wanders by {centimetres(size)}, so that is about as good as it gets.',
         f'Its position drifts by {centimetres(size)} RMS within seconds, and no steering explains that.',
         'No tuning helps. Improve the map, the fix or the mounting, or fuse an inertial sensor.',
@@ -101,52 +104,62 @@ def noise(run: Evidence) -> Finding:
     )
 
 
-def _outliers(misses: Array, least: float) -> Array:
-    return np.flatnonzero(
-        np.abs(misses) > max(least, OUTLYING * NORMAL * np.median(np.abs(misses)))
-    )  # type: ignore[return-value]
+def _leaps(run: Evidence, values: Array) -> tuple[NDArray[np.intp], Array]:
+    """Return the rows at which a part of the pose changed, and by how much more than around them.
+
+    That needs no model, so it holds in a slide too, and when someone else steers.
+    """
+    rows = np.flatnonzero(np.diff(values, prepend=np.nan) != 0)
+    dt, changes = np.diff(run.fit.trace.readings.time[rows]), np.diff(values[rows])
+    rates, rows = changes / dt, rows[1:]
+    usual = median_filter(rates.real, AROUND, mode='mirror') + 1j * median_filter(
+        rates.imag, AROUND, mode='mirror'
+    )
+    steady = run.moving[rows] & (dt < GAP_PERIODS * np.median(dt)) if rows.size else rows > 0
+    return rows[steady], (changes - usual * dt)[steady]
+
+
+def _outlying(misses: Array, least: float) -> Mask:
+    usual = NORMAL * np.median(np.abs(misses)) if misses.size else 0.0
+    outlying: Mask = np.abs(misses) > max(least, OUTLYING * usual)
+    return outlying
+
+
+def _jumps(run: Evidence) -> tuple[NDArray[np.intp], Array]:
+    readings = run.fit.trace.readings
+    rows, misses = _leaps(run, readings.places)
+    misses = misses * np.exp(-1j * run.fit.trace.steps.course[rows])
+    # An uneven stamp moves a pose along the path, by as much as one step.
+    along = JUMP + run.speed * float(np.median(np.diff(readings.time)))
+    jumped = _outlying(misses.real, along) | _outlying(misses.imag, JUMP)
+    return rows[jumped], np.abs(misses[jumped])
 
 
 def jumps(run: Evidence) -> Finding | None:
-    readings, steps = run.fit.trace.readings, run.fit.trace.steps
-    dt, course = np.diff(readings.time), np.unwrap(steps.course)
-    steady = run.moving[1:] & (dt < GAP_PERIODS * np.median(dt)) & (np.diff(readings.places) != 0)
-    if not steady.any():
-        return None
-    misses = (
-        np.diff(readings.places) * np.exp(-0.5j * (course[1:] + course[:-1]))
-        - steps.speed[:-1] * dt
-    )
-    misses, steady = misses[steady], np.flatnonzero(steady)
-    # An uneven stamp moves a pose along the path, by as much as one step.
-    along = JUMP + run.speed * float(np.median(dt))
-    rows = np.union1d(_outliers(misses.real, along), _outliers(misses.imag, JUMP))
+    rows, sizes = _jumps(run)
     if not rows.size:
         return None
-    worst = rows[np.argmax(np.abs(misses[rows]))]
     return Finding(
         'pose_jumps',
-        abs(misses[worst]) - JUMP / 2,
-        f'The position jumps, by up to {centimetres(abs(misses[worst]))}.',
-        f'It jumped {_times(len(rows))}; the largest was at {run.where(steady[worst] + 1)}.',
+        sizes.max() - JUMP / 2,
+        f'The position jumps, by up to {centimetres(sizes.max())}.',
+        f'It jumped {_times(len(rows))}; the largest was at {run.where(rows[sizes.argmax()])}.',
         'Check the map or the fix at those places, or have the localiser blend its corrections in.',
     )
 
 
 def glitches(run: Evidence) -> Finding | None:
-    readings, steps = run.fit.trace.readings, run.fit.trace.steps
-    misses = np.angle(
-        np.exp(1j * (readings.yaw - steps.heading + run.estimate('heading_offset')[0]))
-    )
-    misses = np.diff(misses * run.moving) * (run.moving[1:] & run.moving[:-1])
-    if run.estimate('course_share')[0] > COURSE or not (rows := _outliers(misses, GLITCH)).size:
+    readings = run.fit.trace.readings
+    rows, misses = _leaps(run, np.unwrap(readings.yaw))
+    leapt = _outlying(misses, GLITCH) & ~np.isin(rows, _jumps(run)[0])
+    if run.estimate('course_share')[0] > COURSE or not leapt.any():
         return None
-    worst = rows[np.argmax(np.abs(misses[rows]))]
+    rows, sizes = rows[leapt], np.abs(misses[leapt])
     return Finding(
         'heading_glitches',
-        (abs(misses[worst]) - GLITCH) * run.speed * float(np.median(np.diff(readings.time))),
-        f'The heading has glitches of up to {degrees(misses[worst])}.',
-        f'It leapt {_times(len(rows))}; the largest was at {run.where(worst + 1)}.',
+        (sizes.max() - GLITCH) * run.speed * float(np.median(np.diff(readings.time))),
+        f'The heading has glitches of up to {degrees(sizes.max())}.',
+        f'It leapt {_times(len(rows))}; the largest was at {run.where(rows[sizes.argmax()])}.',
         'Look for lost markers, or a magnetic field. This tracker ignores a glitch that is brief.',
     )
 

@@ -15,6 +15,7 @@ SKEW = 1.0  # s; times that differ by more are on different clocks
 EARLY = 0.005  # s; so are they, if odometry arrives this much before its stamp
 RESET_GAP = 3.0  # s that are put in where the clock went back, so that the motion starts afresh
 MOSTLY = 0.9  # share of the messages
+PROMPT, PARTS = 30, 4  # percentile of the ages, in each of so many parts of a bag
 NEIGHBOURS = 9  # readings, among which a stray stamp stands out
 
 
@@ -28,9 +29,9 @@ class Clock:
         with np.errstate(invalid='ignore'):
             self.sound = np.abs(ages - median_filter(ages, NEIGHBOURS, mode='mirror')) < SKEW
         arrivals, stamps, ages = arrivals[self.sound], stamps[self.sound], ages[self.sound]
-        self.shared = not ages.size or bool(
-            np.mean(np.abs(ages) < SKEW) > MOSTLY and np.median(ages) > -EARLY
-        )
+        # Messages may come in late bursts, so it is the promptest that show the clocks to agree.
+        prompt = [np.percentile(each, PROMPT) for each in np.array_split(ages, PARTS) if each.size]
+        self.shared = all(-EARLY < each < SKEW for each in prompt)
         steps = np.diff(stamps, prepend=stamps[:1])
         self._shifts = np.cumsum(np.where(steps < -SKEW, RESET_GAP - steps, 0.0))
         self.resets = int(np.count_nonzero(steps < -SKEW))

@@ -34,24 +34,32 @@ class Rows:
         return np.frombuffer(self._values).reshape(-1, self._width).T
 
 
-class Odometry(Rows):
-    """The stamp, the pose, the speeds ahead and aside, and the yaw rate."""
+class Odometry:
+    """The stamp, the pose, the speeds ahead and aside, and the yaw rate, for each pair of frames."""
 
     def __init__(self, start_ns: int, parameters: Parameters) -> None:
-        super().__init__(11)
-        self._start, self._stamp, self._output = start_ns * NANO, -math.inf, parameters.output
-        self.first: wire.Reading | None = None
-        self.strangers = 0  # readings in other frames than the first
+        self._start, self._output = start_ns * NANO, parameters.output
+        self._kinds: dict[tuple[str, str], tuple[wire.Reading, Rows]] = {}
+        self._last = '', '', -math.inf
 
-    def take(self, _: Topic, time: float, data: bytes) -> None:
-        reading = wire.read_odometry(data)
-        self.first = self.first or reading
-        if reading[1:3] != self.first[1:3]:
-            self.strangers += 1
-        elif not self._output.is_too_soon((reading.stamp or time) - self._stamp):
-            self._stamp = reading.stamp or time
+    def take(self, time: float, reading: wire.Reading) -> None:
+        frames, clock = (reading.frame_id, reading.child_frame_id), reading.stamp or time
+        if frames != self._last[:2] or not self._output.is_too_soon(clock - self._last[2]):
+            self._last = *frames, clock
+            if frames not in self._kinds:
+                self._kinds[frames] = reading, Rows(11)
             stamp = reading.stamp - self._start if reading.stamp else math.nan
-            self.add(time, stamp, *reading.pose, *reading.twist[:2], reading.twist[5])
+            self._kinds[frames][1].add(
+                time, stamp, *reading.pose, *reading.twist[:2], reading.twist[5]
+            )
+
+    def commonest(self) -> tuple[wire.Reading | None, Array, int]:
+        """Return the first reading and the columns in the usual frames, and how many were in others."""
+        tables = [(first, rows.columns()) for first, rows in self._kinds.values()]
+        first, table = max(
+            tables, key=lambda each: each[1].size, default=(None, Rows(11).columns())
+        )
+        return first, table, sum(each.shape[1] for _, each in tables) - table.shape[1]
 
 
 class Drive(Rows):

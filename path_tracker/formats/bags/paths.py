@@ -5,15 +5,21 @@ from __future__ import annotations
 import pathlib
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from path_tracker.errors import InputError
 from path_tracker.formats.bags import collecting, topics
 from path_tracker.formats.bags.reading import Sources, find_odometry, read_log
 from path_tracker.formats.bags.storage import Bag, Topic, open_bag
+from path_tracker.formats.log import Readings
 from path_tracker.formats.recording import SPACING, Trail
+from path_tracker.numerics import runs
 from path_tracker.parameters import Parameters, schema
 from path_tracker.parameters.vehicle import ANY_VEHICLE
 from path_tracker.path.waypoints import STANDSTILL, Path
+
+LEAP = 1.0  # m more than the vehicle can have driven
+AROUND = 9  # readings that give its speed
 
 
 def read_bag(file: pathlib.Path, name: str | None) -> Path:
@@ -47,11 +53,30 @@ def _planned(bag: Bag, topic: Topic) -> Path:
     return best
 
 
+def _longest_stretch(readings: Readings, notes: list[str]) -> Readings:
+    """A pose leaps when its localiser finds its place. What came before is somewhere else."""
+    steps, dt = np.abs(np.diff(readings.places)), np.diff(readings.time)
+    leaps = steps > LEAP + 2 * dt * median_filter(steps / dt, AROUND, mode='mirror')
+    if not leaps.any():
+        return readings
+    extents = {
+        each: np.ptp(readings.x[slice(*each)]) + np.ptp(readings.y[slice(*each)])
+        for each in runs(~leaps)
+    }
+    first, end = max(extents, key=extents.__getitem__, default=(0, 0))
+    notes.append(
+        f'the pose leaps by up to {steps[leaps].max():,.1f} m, so only the part from '
+        f'{readings.time[first]:.1f} s to {readings.time[end]:.1f} s is taken'
+    )
+    return readings.where(slice(first, end + 1))
+
+
 def _driven(bag: Bag, topic: Topic) -> Path:
     """Return what the recorder would have written."""
     log = read_log(bag, Sources(topic), schema.build(Parameters, ANY_VEHICLE), lambda _: None)
+    readings = _longest_stretch(log.readings.usable(), log.notes)
     trail, rows = Trail(SPACING), []
-    for reading in np.column_stack(log.readings.usable()[1:5]).tolist():
+    for reading in np.column_stack(readings[1:5]).tolist():
         rows += trail.add(*reading)
     table = np.array(rows + trail.end())
     speed = np.where(table[:, 3] < STANDSTILL, np.inf, table[:, 3])

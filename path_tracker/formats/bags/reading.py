@@ -15,7 +15,7 @@ from path_tracker.formats.bags import collecting, topics
 from path_tracker.formats.bags.clocks import Clock
 from path_tracker.formats.bags.storage import Bag, Topic, decode
 from path_tracker.formats.log import Commands, Log, Notice, Order, Readings
-from path_tracker.formats.ros import controls, poses
+from path_tracker.formats.ros import controls, poses, wire
 from path_tracker.formats.ros.poses import Pose
 from path_tracker.numerics import Array
 from path_tracker.parameters import Parameters
@@ -69,6 +69,7 @@ class _Reader:
         self._notices: list[Notice] = []
         self._notes: list[str] = []
         self._frame_fault = ''
+        self._first: wire.Reading | None = None
 
     def read(self, show: Callable[[float], None]) -> Log:
         sources, bag = self._sources, self._bag
@@ -82,7 +83,9 @@ class _Reader:
         }
         takers.update(dict.fromkeys(topics.of_type(bag, topics.TRANSFORMS), self._transforms.take))
         self._collect({topic: take for topic, take in takers.items() if topic}, show)
-        arrivals, stamps, *columns = self._odometry.columns()
+        self._first, (arrivals, stamps, *columns), strangers = self._odometry.commonest()
+        if strangers:
+            self._notes.append(f'left out {strangers:,} readings that are not in the usual frames')
         if len(arrivals) < FEWEST_READINGS:
             causes = ''.join(f'; {each}' for each in (*bag.notes, *self._notes))
             raise InputError(f'{sources.odometry.name} has only {len(arrivals)} readings{causes}')
@@ -119,15 +122,12 @@ class _Reader:
                 show(time / self._bag.duration)
         for (name, cause), count in refused.most_common(3):
             self._notes.append(f'left out {count:,} of the messages on {name}: {cause}')
-        if count := self._odometry.strangers:
-            self._notes.append(f'left out {count:,} readings whose frames differ from the first')
 
-    def _take_odometry(self, topic: Topic, time: float, data: bytes) -> None:
-        self._odometry.take(topic, time, data)
-        if not self._transforms.followed and (first := self._odometry.first):
-            self._transforms.followed.update(
-                self._transforms.latest.chain(first.frame_id.lstrip('/'))
-            )
+    def _take_odometry(self, _: Topic, time: float, data: bytes) -> None:
+        reading, transforms = wire.read_odometry(data), self._transforms
+        self._odometry.take(time, reading)
+        if (frame := reading.frame_id.lstrip('/')) not in transforms.followed:
+            transforms.followed.update(transforms.latest.chain(frame))
 
     def _take_status(self, topic: Topic, time: float, data: bytes) -> None:
         message = decode(data, topic)
@@ -137,7 +137,7 @@ class _Reader:
             self._notices.append(Notice(time, message.message, *said))
 
     def _readings(self, clock: Clock, arrivals: Array, columns: list[Array]) -> Readings:
-        first, settings = self._odometry.first, self._parameters.odometry
+        first, settings = self._first, self._parameters.odometry
         assert first
         source, child = first.frame_id.lstrip('/'), first.child_frame_id.lstrip('/')
         asked = self._frame or next((path.frame for *_, path in self._paths.kept if len(path)), '')
@@ -198,7 +198,7 @@ class _Reader:
 
     def _place(self, frame: str, arrival: float, vehicle: Pose) -> Pose | None:
         """Return where the frame of a path was when that came, with the vehicle at this pose."""
-        first, tree = self._odometry.first, self._transforms.at(arrival)
+        first, tree = self._first, self._transforms.at(arrival)
         assert first
         anchor = self._transforms.static.on_vehicle(frame, first._replace(pose=vehicle))
         if not anchor:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 
 from path_tracker.errors import InputError, printable
 from path_tracker.formats.bags.storage import Bag, Topic, decode
@@ -73,13 +73,18 @@ def find_steering(bag: Bag, sensor: SteeringSensor, name: str | None, ask: Ask) 
 
 
 def beside(bag: Bag, odometry: Topic, drive: Topic | None, name: str, kind: str) -> Topic | None:
-    """Return the tracker's own topic of this name. Of several vehicles', take the nearest namespace."""
+    """Return the tracker's own topic of this name, unless it is in another vehicle's namespace."""
+
+    def holds(space: str, others: Iterable[Topic | None]) -> bool:
+        return any(each and f'/{each.name.lstrip("/")}'.startswith(space) for each in others)
+
     fitting = [each for each in of_type(bag, [kind]) if f'/{each.name}'.endswith(f'/{name}')]
     spaces = {f'/{topic.name.lstrip("/")}'.removesuffix(name): topic for topic in fitting}
-    if len(spaces) > 1:
-        ours = [f'/{each.name.lstrip("/")}' for each in (drive, odometry) if each]
-        spaces = {key: spaces[key] for key in spaces if any(n.startswith(key) for n in ours)}
-    return spaces[max(spaces, key=len)] if spaces else None
+    if ours := [space for space in spaces if holds(space, (drive, odometry))]:
+        return spaces[max(ours, key=len)]
+    vehicles = of_type(bag, (*ODOMETRY, *COMMANDS))
+    remapped = len(spaces) == 1 and not any(holds(space, vehicles) for space in spaces)
+    return fitting[0] if remapped else None
 
 
 def _is_pedals(bag: Bag, topic: Topic) -> bool:
