@@ -19,7 +19,7 @@ PARKED = (
     3.0  # s at rest, after which readings are not kept, so that they do not push out the driving
 )
 FEWEST_READINGS = 100  # that are kept all the same, for the stamps
-REPEAT = 1.0  # s between the repeats of a command that are kept
+REPEAT = 0.25  # s between the repeats of a command that are kept
 LATE_POSE = 0.03  # s; a pose that is older than its stamp by more is worth a word
 
 

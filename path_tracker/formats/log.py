@@ -14,7 +14,10 @@ from path_tracker.messages import State, Status
 from path_tracker.numerics import Array, Mask
 from path_tracker.path.waypoints import MAX_COORDINATE, Path
 
-STALE = 5.0  # s after which a command no longer says what the vehicle is doing
+# Seconds after which a command no longer says what the vehicle is doing: one of a steady stream, and
+# one of those that are sent only when they change.
+STALE, HELD = 1.0, 5.0
+STREAM = 0.01  # share of the gaps between commands that may be long, in a steady stream
 
 
 class Readings(NamedTuple):
@@ -67,7 +70,9 @@ class Commands(NamedTuple):
         if not len(self.time):
             return np.ones(len(times), bool)
         rows = np.searchsorted(self.time, times, 'right') - 1
-        driving: Mask = (rows >= 0) & (self.speed[rows] != 0) & (times < self.time[rows] + STALE)
+        gaps = np.diff(self.time)[self.speed[:-1] != 0]
+        life = STALE if gaps.size and np.mean(gaps > STALE / 2) < STREAM else HELD
+        driving: Mask = (rows >= 0) & (self.speed[rows] != 0) & (times < self.time[rows] + life)
         return driving
 
 

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import median_filter
+from scipy.ndimage import median_filter, uniform_filter1d
 
 from path_tracker.analysis.findings.evidence import Evidence, Finding, centimetres, degrees
 from path_tracker.analysis.fitting import DRIVEN
@@ -19,13 +19,13 @@ ASKEW = 0.03  # rad
 WANDER = 0.018  # m
 YAW_WANDER = 0.02  # rad
 NOISE = 0.025  # m
-JUMP, GLITCH = 0.08, 0.12  # m and rad
+JUMP, GLITCH = 0.1, 0.12  # m and rad
 GAP, GAP_PERIODS = 0.22, 3.0  # s, and periods
 COURSE = (
     0.5  # share; a heading with more is the course over ground, which is late and noisy by nature
 )
 AROUND = 5  # readings, whose median change is the vehicle's own
-OUTLYING = 6.0  # standard deviations that a jump stands out by
+OUTLYING = 7.0  # standard deviations that a jump stands out by
 FILTERED = 0.3  # share of white noise that comes through a tracker
 SEEN = 0.7  # share of a wander that the estimator tells from the vehicle's own motion
 DRIFT = 0.01  # m per metre driven blind
@@ -112,16 +112,18 @@ def _leaps(run: Evidence, values: Array) -> tuple[NDArray[np.intp], Array]:
     rows = np.flatnonzero(np.diff(values, prepend=np.nan) != 0)
     dt, changes = np.diff(run.fit.trace.readings.time[rows]), np.diff(values[rows])
     rates, rows = changes / dt, rows[1:]
-    usual = median_filter(rates.real, AROUND, mode='mirror') + 1j * median_filter(
-        rates.imag, AROUND, mode='mirror'
+    real, imaginary = (
+        uniform_filter1d(median_filter(each, AROUND, mode='mirror'), AROUND)
+        for each in (rates.real, rates.imag)
     )
+    usual = real + 1j * imaginary
     steady = run.moving[rows] & (dt < GAP_PERIODS * np.median(dt)) if rows.size else rows > 0
     return rows[steady], (changes - usual * dt)[steady]
 
 
-def _outlying(misses: Array, least: float) -> Mask:
+def _outlying(misses: Array, least: Array | float) -> Mask:
     usual = NORMAL * np.median(np.abs(misses)) if misses.size else 0.0
-    outlying: Mask = np.abs(misses) > max(least, OUTLYING * usual)
+    outlying: Mask = np.abs(misses) > np.maximum(least, OUTLYING * usual)
     return outlying
 
 
@@ -130,7 +132,7 @@ def _jumps(run: Evidence) -> tuple[NDArray[np.intp], Array]:
     rows, misses = _leaps(run, readings.places)
     misses = misses * np.exp(-1j * run.fit.trace.steps.course[rows])
     # An uneven stamp moves a pose along the path, by as much as one step.
-    along = JUMP + run.speed * float(np.median(np.diff(readings.time)))
+    along = JUMP + np.abs(run.fit.trace.steps.speed[rows]) * np.median(np.diff(readings.time))
     jumped = _outlying(misses.real, along) | _outlying(misses.imag, JUMP)
     return rows[jumped], np.abs(misses[jumped])
 
