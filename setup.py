@@ -39,7 +39,10 @@ setup(
         ),
     ],
     install_requires=['numpy>=1.21', 'scipy>=1.8', 'matplotlib', 'PyYAML', 'pyproj'],
-    extras_require={'bags': ['rosbags>=0.10'], 'test': ['pytest', 'hypothesis', 'rosbags>=0.10']},
+    extras_require={
+        'bags': ['rosbags>=0.11.11'],
+        'test': ['pytest', 'hypothesis', 'rosbags>=0.11.11'],
+    },
     entry_points={
         'console_scripts': [
             'path-tracker = path_tracker.cli:main',

@@ -19,9 +19,7 @@ from path_tracker.parameters import Parameters, schema
 from path_tracker.vehicle.model import Calibration
 
 SHORTEST_PERIOD, LONGEST_PERIOD = 0.02, 0.05  # s between the readings that are used
-MOST_READINGS = (
-    30_000  # in all passes; a longer log gets one, and is thinned towards the longer period
-)
+MOST_READINGS = 30_000  # in all passes; a longer log gets one, and is thinned further
 PASSES = 6  # at most
 # Later passes start on the move, where a large offset would throw them. These come from the first.
 OFFSETS = ('vehicle.steering_offset', 'vehicle.heading_offset')

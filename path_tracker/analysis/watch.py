@@ -14,10 +14,8 @@ from path_tracker.observer import Observer
 from path_tracker.parameters import Parameters, schema
 from path_tracker.supervision.failover import SKEW
 
-MOST_READINGS = 12_000  # that the checks look at; each check takes about 10 ms then
-PARKED = (
-    3.0  # s at rest, after which readings are not kept, so that they do not push out the driving
-)
+MOST_READINGS = 12_000  # that the checks look at: two minutes at 100 Hz
+PARKED = 3.0  # s at rest; later readings are not kept, or they would push out the driving
 FEWEST_READINGS = 100  # that are kept all the same, for the stamps
 REPEAT = 0.25  # s between the repeats of a command that are kept
 LATE_POSE = 0.03  # s; a pose that is older than its stamp by more is worth a word
@@ -51,7 +49,7 @@ class Watch:
         """Say which frame the next reading is in, and what keeps it from being found there."""
         self._frame_fault = stop.reason if stop else ''
         if frame != self._frame:
-            self._frame = frame
+            self._frame, self._logbook, self._command = frame, Logbook(), None
             self.observer.estimator.restart_clock()
 
     def is_too_soon(self, stamp: float) -> bool:

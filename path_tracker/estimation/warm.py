@@ -45,7 +45,7 @@ def aged(saved: Estimates, cold: Estimates) -> Estimates:
         else:  # it was stated then, or it is now
             estimates[name] = cold[name]
     # The ground may be wetter today, so grip is earned again.
-    estimates['vehicle.friction'] = min(estimates['vehicle.friction'], cold['vehicle.friction'])
+    estimates['vehicle.friction'] = cold['vehicle.friction']
     return estimates
 
 

@@ -62,7 +62,7 @@ def read_values(data: bytes, namespace: str | None = None) -> dict[str, Any]:
 
 
 def to_yaml(values: Mapping[str, Any]) -> str:
-    """JSON is YAML too, and is written fifty times faster."""
+    """JSON is YAML too, and PyYAML writes too slowly for a control loop."""
     return json.dumps({'/**': {'ros__parameters': values}}, indent=2, ensure_ascii=False)
 
 

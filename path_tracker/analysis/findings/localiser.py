@@ -21,9 +21,7 @@ YAW_WANDER = 0.02  # rad
 NOISE = 0.025  # m
 JUMP, GLITCH = 0.1, 0.12  # m and rad
 GAP, GAP_PERIODS = 0.22, 3.0  # s, and periods
-COURSE = (
-    0.5  # share; a heading with more is the course over ground, which is late and noisy by nature
-)
+COURSE = 0.5  # share; a heading with more is the course, which is late and noisy by nature
 AROUND = 5  # readings, whose median change is the vehicle's own
 OUTLYING = 7.0  # standard deviations that a jump stands out by
 FILTERED = 0.3  # share of white noise that comes through a tracker

@@ -8,9 +8,7 @@ from typing import Any
 from path_tracker.messages import PedalCommand
 from path_tracker.parameters import Parameters
 
-OLDEST_ANGLE = (
-    0.1  # s; an older angle of the wheels no longer belongs to the odometry that comes next
-)
+OLDEST_ANGLE = 0.1  # s; an older angle of the wheels does not belong to the next odometry
 
 
 def body(message: Any) -> Any:
