@@ -160,16 +160,16 @@ function show(section, run) {
   const whole = [run.time[0], Math.max(run.time.at(-1), run.time[0] + SHORTEST_SPAN)];
   const bounds = [range([run.x]), range([run.y])], view = { cursor: null };
   let plotted = charts(run, chooser.value), due = false;
+  function paint() {
+    due = false;
+    if (section.hidden) return;
+    section.dataset.span = view.span.join(' ');
+    drawMap(map, run, view);
+    canvases.forEach(canvas => drawChart(canvas, plotted[canvas.dataset.chart], run, view));
+  }
   function draw() {
-    if (due) return;
+    if (!due) requestAnimationFrame(paint);
     due = true;
-    requestAnimationFrame(() => {
-      due = false;
-      if (section.hidden) return;
-      section.dataset.span = view.span.join(' ');
-      drawMap(map, run, view);
-      canvases.forEach(canvas => drawChart(canvas, plotted[canvas.dataset.chart], run, view));
-    });
   }
   function reset() {
     const size = bounds.map(([low, high]) => Math.max(high - low, 1));
@@ -230,6 +230,7 @@ function show(section, run) {
   }
   new ResizeObserver(draw).observe(section);
   reset();
+  paint();
 }
 
 const runs = JSON.parse(document.getElementById('data').textContent);
