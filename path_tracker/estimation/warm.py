@@ -20,6 +20,8 @@ AGEING = 0.1  # share of a cold start's standard deviation that comes back betwe
 FICKLE = {'vehicle.steering_offset': 0.4, 'vehicle.heading_offset': 0.6, 'vehicle.pose_ahead': 1.0}
 KNOWN = 0.8  # share of that deviation, below which an estimate has been learned
 CHANGED = 4.0  # standard deviations that an estimate has to move, to show a change
+# These move on an unchanged vehicle too, whenever it is driven harder than before.
+SHAPES = ('steering_softening', 'steering_dead_band', 'inertia_ratio', 'load_transfer', 'rear_grip')
 UNEXPLAINED = 0.03  # rad of steering that show one too
 PROBATION = 60.0  # s of driving, after which the usual fading of old evidence is enough
 FIRST_BEND_ESTIMATES = ('steering_gain', 'steering_offset')  # that it is slowed down for
@@ -74,6 +76,7 @@ class Probation:
         moved = any(
             abs(getattr(calibration, name) - mean) > CHANGED * deviation
             for name, (mean, deviation) in self._loaded.items()
+            if name not in SHAPES
         )
         if not moved and learning.steering.obeys and abs(learning.steering_error) < UNEXPLAINED:
             return []
