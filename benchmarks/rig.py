@@ -230,6 +230,11 @@ class Rig:
         self._time = now
         return now
 
+    def obey(self, steering: float, speed: float) -> None:
+        """Take a command that does not come on `drive`, as from a joystick."""
+        self._advance()
+        self.plant.command(steering, speed)
+
     def _odometry(self) -> Odometry:
         message = Odometry(child_frame_id='base_link')
         (message.header.stamp.sec, message.header.stamp.nanosec), message.header.frame_id = (

@@ -14,7 +14,6 @@ from path_tracker import InputError, Path, load_calibration, load_parameters, sa
 from path_tracker.analysis import fitting
 from path_tracker.analysis.validation import validate
 from path_tracker.cli import main
-from path_tracker.estimation import warm
 from path_tracker.parameters import schema
 from path_tracker.simulation.run import Simulation
 from test.runs import LOCK, PARAMETERS, by_hand, run_json, timing, tracked
@@ -212,7 +211,7 @@ def test_the_first_bend_of_a_warm_start_is_as_good_as_the_last_of_the_run_before
 def test_a_vehicle_that_has_changed_is_learned_again(change, name, truth, within):
     simulation, run = warm_run(Path(SLALOM.xy[:350]), **WORN | change)
     assert run.finished
-    assert warm.NOTE in run.notes
+    assert 'learned again' in run.notes[0]
     assert learned(simulation)[name] == pytest.approx(truth, abs=within)
     assert rms(run, after=15) < 0.015
 

@@ -20,12 +20,19 @@ AGEING = 0.1  # share of a cold start's standard deviation that comes back betwe
 FICKLE = {'vehicle.steering_offset': 0.4, 'vehicle.heading_offset': 0.6, 'vehicle.pose_ahead': 1.0}
 KNOWN = 0.8  # share of that deviation, below which an estimate has been learned
 CHANGED = 4.0  # standard deviations that an estimate has to move, to show a change
-# These move on an unchanged vehicle too, whenever it is driven harder than before.
-SHAPES = ('steering_softening', 'steering_dead_band', 'inertia_ratio', 'load_transfer', 'rear_grip')
+# These move on an unchanged vehicle too, whenever it is driven harder or more finely than before.
+SHAPES = (
+    'steering_softening',
+    'steering_dead_band',
+    'steering_play',
+    'inertia_ratio',
+    'load_transfer',
+    'rear_grip',
+)
 UNEXPLAINED = 0.03  # rad of steering that show one too
 PROBATION = 60.0  # s of driving, after which the usual fading of old evidence is enough
 FIRST_BEND_ESTIMATES = ('steering_gain', 'steering_offset')  # that it is slowed down for
-NOTE = 'the vehicle does not behave as its calibration says, so that is being learned again'
+NOTE = '{} is not as the calibration has it, so the vehicle is being learned again'
 
 
 def aged(saved: Estimates, cold: Estimates) -> Estimates:
@@ -73,15 +80,15 @@ class Probation:
             return []
         self._left -= dt
         calibration = belief.model.calibration
-        moved = any(
-            abs(getattr(calibration, name) - mean) > CHANGED * deviation
+        moved = [
+            f'vehicle.{name}'
             for name, (mean, deviation) in self._loaded.items()
-            if name not in SHAPES
-        )
+            if name not in SHAPES and abs(getattr(calibration, name) - mean) > CHANGED * deviation
+        ]
         if not moved and learning.steering.obeys and abs(learning.steering_error) < UNEXPLAINED:
             return []
         self._left = learning.turned = 0.0
         cold = {name: belief.cold_start.of(name) for name in self._loaded}
         belief.start_from({name: (self._loaded[name][0], cold[name][1]) for name in cold})
         learning.keep()
-        return [NOTE]
+        return [NOTE.format(moved[0] if moved else 'the steering')]

@@ -30,7 +30,7 @@ def drive_by_hand(rig, condition, sign=1):
         angle, message.drive.speed = joystick(time.monotonic() - began)
         message.drive.steering_angle = angle
         rig.publish(AckermannDriveStamped, 'joystick', message)
-        rig.plant.command(sign * angle, message.drive.speed)
+        rig.obey(sign * angle, message.drive.speed)
         rig.run(0.04)
         return condition()
 
