@@ -286,3 +286,11 @@ def test_driving_away_from_the_goal_is_no_error_and_an_empty_path_does_not_hide_
         assert report.figures['max_lateral_error'] < 0.04
         assert (report.finished, report.stops[0].cause) == (True, 'it reached the goal')
         assert report.figures['stop_error'] < 0.03
+
+
+def test_a_wait_shortly_before_the_goal_is_not_the_arrival():
+    line = straight(5, 0.1)
+    run = Simulation(Path(line.xy, hold=3.0 * (np.arange(len(line)) == 46)), ROVER).run()
+    assert explained(run.record).figures['stop_error'] == pytest.approx(
+        measure(run)['stop_error'], abs=0.01
+    )

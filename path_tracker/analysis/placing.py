@@ -22,7 +22,7 @@ from path_tracker.path.route import Route, build_route
 RETRY = 0.5  # s between looks for the path, while the vehicle is not on it
 CLOSED = 0.05  # share of a path's length within which its end meets its start
 LAPPED = 1.1  # times its length that a closed path is driven, if it is lapped
-ARRIVAL = 1.0  # s at rest near the goal
+ARRIVAL, GOAL = 1.0, 0.25  # s at rest, within this share of path.max_error of the goal
 STOPPING = 5.0  # s after an empty path
 SHOWN_ROUTES = 50
 BACKWARDS = -0.5  # cosine between the motion and the leg, below which the next leg is being driven
@@ -137,11 +137,8 @@ def _follow(
             ends = [abs(progress.station)] * bool(progress.number)
             ends += [abs(progress.to_end)] * (not progress.on_last_leg)
             table[row] = *here[1:], progress.remaining, min(ends, default=math.inf)
-        stood = (
-            stood + dt
-            if abs(speed) < MOVING and abs(progress.remaining) < parameters.max_error
-            else 0.0
-        )
+        at_goal = abs(progress.remaining) < min(GOAL * parameters.max_error, progress.station)
+        stood = stood + dt if at_goal and progress.on_last_leg and abs(speed) < MOVING else 0.0
         if arrived := stood > ARRIVAL:  # whatever follows is not the controller's doing
             progress = before = None
     if laps.elapsed and laps.driven > route.lap - wheelbase > 0:  # the run ends at the line
