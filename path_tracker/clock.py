@@ -6,6 +6,7 @@ import math
 
 LONGEST_STEP = 0.25  # s; no ramp moves further than this in one step
 STEP_BACK = 0.5  # s; a clock that goes back further has been reset
+SKEW = 1.0  # s; clocks that differ by more are different clocks
 
 
 class Clock:

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from path_tracker.analysis.windows import (
+    DRIVEN,
     FEWEST,
-    SLOWEST,
     SURE,
     Response,
     Windows,
@@ -98,7 +98,7 @@ def _heading(windows: Windows, parameters: Parameters) -> Verdict:
             'heading',
             Outcome.UNKNOWN,
             'It has hardly been driven.',
-            f'Drive forwards, at over {SLOWEST:g} m/s.',
+            f'Drive forwards, at over {DRIVEN:g} m/s.',
         )
     course = np.angle(windows.chord * windows.distance)[rows]
     mean, mirrored = (np.mean(np.exp(1j * (course + side * windows.yaw[rows]))) for side in (-1, 1))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from path_tracker.analysis.replay import Show, Trace, replay
-from path_tracker.analysis.windows import SPAN
+from path_tracker.analysis.windows import DRIVEN, SPAN
 from path_tracker.formats.log import Commands, Log, Readings
 from path_tracker.messages import Estimates
 from path_tracker.numerics import Array, Mask, clamp
@@ -23,7 +23,6 @@ MOST_READINGS = 30_000  # in all passes; a longer log gets one, and is thinned f
 PASSES = 6  # at most
 # Later passes start on the move, where a large offset would throw them. These come from the first.
 OFFSETS = ('vehicle.steering_offset', 'vehicle.heading_offset')
-DRIVEN = 0.2  # m/s
 SHORTEST_TESTED = 10.0  # s of driving; less is all needed for the fit
 BLOCKS, TESTED_BLOCK = 5, 3  # of so many blocks of driving, this one is withheld
 SHORTEST_BLOCK, LONGEST_BLOCK = 2.0, 8.0  # s

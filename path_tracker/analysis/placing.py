@@ -20,7 +20,6 @@ from path_tracker.path.progress import Progress
 from path_tracker.path.route import Route, build_route
 
 RETRY = 0.5  # s between looks for the path, while the vehicle is not on it
-CLOSED = 0.05  # share of a path's length within which its end meets its start
 LAPPED = 1.1  # times its length that a closed path is driven, if it is lapped
 ARRIVAL, GOAL = 1.0, 0.25  # s at rest, within this share of path.max_error of the goal
 STOPPING = 5.0  # s after an empty path
@@ -78,12 +77,8 @@ def place(drive: Drive, orders: list[Order], parameters: Parameters) -> Placemen
 
 def _route(order: Order, drive: Drive, parameters: Parameters) -> Route:
     """A closed path that was driven more than once is a loop, whatever the parameters say."""
-    route, points = build_route(order.path, parameters), order.path.xy
-    if (
-        route.lap
-        or len(route.legs) != 1
-        or math.dist(points[0], points[-1]) > CLOSED * route.length
-    ):
+    route = build_route(order.path, parameters)
+    if route.lap or not route.is_closed:
         return route
     if np.abs(drive.speed * drive.counted)[1:] @ np.diff(drive.time) < LAPPED * route.length:
         return route

@@ -33,7 +33,6 @@ class Steps(NamedTuple):
     wander: Array  # of the pose, across the vehicle
     slide: Array  # on a side slope, per metre driven
     sliding: Array  # 1 while the tyres slide
-    obeys: Array  # 1 while the steering follows the commands
     learning: Array
 
 
@@ -85,7 +84,6 @@ def replay(
             motion.wander_across,
             model.slide(motion, math.cos(heading), math.sin(heading)),
             estimator.grip.sliding,
-            learning.steering.obeys,
             learning.active,
         )
         if estimator.time >= noted_at + SNAPSHOT or row == count - 1:

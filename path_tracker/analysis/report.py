@@ -11,12 +11,13 @@ from path_tracker.analysis import findings
 from path_tracker.analysis.checkup import Outcome, Verdict, check
 from path_tracker.analysis.findings.evidence import Evidence, Finding, centimetres
 from path_tracker.analysis.findings.localiser import wander_of
-from path_tracker.analysis.fitting import DRIVEN, Fit, follow
+from path_tracker.analysis.fitting import Fit, follow
 from path_tracker.analysis.metrics import Figures, figures, measure
 from path_tracker.analysis.placing import place
 from path_tracker.analysis.replay import Show
 from path_tracker.analysis.scoring import miss_of_goal, to_sample, tracked_point, why_unfinished
 from path_tracker.analysis.stops import Halt, find_stops
+from path_tracker.analysis.windows import DRIVEN
 from path_tracker.formats.log import Log
 from path_tracker.parameters import Parameters
 from path_tracker.path.route import Route

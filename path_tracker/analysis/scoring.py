@@ -6,10 +6,11 @@ import math
 
 import numpy as np
 
-from path_tracker.analysis.fitting import DRIVEN, Fit
+from path_tracker.analysis.fitting import Fit
 from path_tracker.analysis.metrics import MOVING
 from path_tracker.analysis.placing import Drive, Placement
 from path_tracker.analysis.stops import ANSWER, Halt, rests
+from path_tracker.analysis.windows import DRIVEN
 from path_tracker.formats.log import Log
 from path_tracker.messages import Status
 from path_tracker.numerics import Array, Mask

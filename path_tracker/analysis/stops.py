@@ -9,6 +9,7 @@ import numpy as np
 
 from path_tracker.analysis.metrics import MOVING
 from path_tracker.analysis.placing import Drive, Placement
+from path_tracker.faults import Fault
 from path_tracker.formats.log import Log, Notice
 from path_tracker.messages import Status
 from path_tracker.numerics import runs
@@ -50,19 +51,19 @@ def find_stops(log: Log, drive: Drive, placement: Placement, parameters: Paramet
     times = [each.time for each in notices]
     stops = []
     for notice, end in zip(notices, [*times[1:], time[-1]], strict=False):
-        if notice.fault and notice.fault != 'shutting_down':
+        if notice.fault and notice.fault != Fault.SHUTTING_DOWN:
             x, y = (float(np.interp(notice.time, time, each)) for each in (drive.x, drive.y))
             stops.append(
                 Halt(notice.time, max(end - notice.time, 0), x, y, notice.reason, notice.fault)
             )
-    before = 0
+    before, told = 0, log.commands.drives(time)
     for first, last in rests(drive):
-        carried, before = not log.commands.drives(time[before : first + 1]).any(), last
+        carried, before = not told[before : first + 1].any(), last
         if carried:
             continue
         start, end = np.searchsorted(times, [time[first], min(time[first] + ANSWER, time[last])])
         said = [each for each in notices[max(start - 1, 0) : end] if each.status != Status.TRACKING]
-        if not (said and said[0].fault not in ('', 'shutting_down')):
+        if not (said and said[0].fault not in ('', Fault.SHUTTING_DOWN)):
             cause = (
                 _stated(said[0])
                 if said

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from path_tracker.analysis.fitting import DRIVEN, Fit
+from path_tracker.analysis.fitting import Fit
 from path_tracker.analysis.replay import feed
+from path_tracker.analysis.windows import DRIVEN
 from path_tracker.formats.log import Commands, Readings
 from path_tracker.numerics import Array, rms, runs
 from path_tracker.observer import Observer

@@ -6,13 +6,13 @@ import math
 from dataclasses import replace
 
 from path_tracker.analysis.checkup import WIRING, Outcome, Verdict, check, is_sound
-from path_tracker.analysis.fitting import DRIVEN
+from path_tracker.analysis.windows import DRIVEN
+from path_tracker.clock import SKEW
 from path_tracker.faults import Stop
 from path_tracker.formats.log import Logbook
 from path_tracker.messages import State
 from path_tracker.observer import Observer
 from path_tracker.parameters import Parameters, schema
-from path_tracker.supervision.failover import SKEW
 
 MOST_READINGS = 12_000  # that the checks look at: two minutes at 100 Hz
 PARKED = 3.0  # s at rest; later readings are not kept, or they would push out the driving

@@ -11,7 +11,7 @@ from path_tracker.formats.log import Commands, Log
 from path_tracker.numerics import Array
 
 SPAN, PERIOD = 0.5, 0.1  # s of a window, and between windows
-SLOWEST = 0.2  # m/s; slower motion is lost in the pose's noise
+DRIVEN = 0.2  # m/s; slower motion is lost in the pose's noise
 FEWEST = 30  # windows
 SETTLING = 1.0  # s before a window for which the gear has to have been the same
 TIMINGS = np.arange(0.0, 1.55, 0.1)  # s of dead time plus lag that are tried
@@ -51,10 +51,10 @@ def find_windows(log: Log) -> Windows:
     if len(commands.time) and not np.isnan(commands.speed).all():
         told = [np.sign(commands.at(each).speed) for each in (time - SETTLING, time, time + span)]
         gear = np.where((told[0] == told[1]) & (told[1] == told[2]), told[1], 0.0)
-    keep = (np.abs(span - SPAN) < SPAN / 2) & (np.abs(chord) > SLOWEST * span) & (gear != 0)
+    keep = (np.abs(span - SPAN) < SPAN / 2) & (np.abs(chord) > DRIVEN * span) & (gear != 0)
     keep &= commands.drives(time + span)
     # A noisy pose moves at rest too, but gets no further in twice the time.
-    keep &= np.abs(chord + chord[last]) > 2 * SLOWEST * span
+    keep &= np.abs(chord + chord[last]) > 2 * DRIVEN * span
     keep &= np.abs(turn) < math.pi
     if keep.any():
         keep &= np.abs(chord) < 3 * np.percentile(np.abs(chord[keep]), 90)
@@ -85,6 +85,8 @@ def response(windows: Windows, commands: Commands) -> Response | None:
     times = np.r_[commands.time[0] - 1e3, commands.time, commands.time[-1] + 1e3]
     tangent = np.tan(np.clip(np.r_[commands.steering[0], commands.steering], -1.4, 1.4))
     area, fits = np.r_[0.0, np.cumsum(tangent * np.diff(times))], []
+    speeds = np.abs(windows.distance) / (windows.end - windows.start)
+    lateral = speeds**2 * windows.turn / windows.distance
     for timing in TIMINGS:  # a lag both delays and blurs
         start, end = windows.start - 1.5 * timing, windows.end - 0.5 * timing
         mean = (np.interp(end, times, area) - np.interp(start, times, area)) / (end - start)
@@ -97,9 +99,7 @@ def response(windows: Windows, commands: Commands) -> Response | None:
         curvature = varying @ windows.turn / energy
         miss = windows.turn - curvature * varying
         miss -= windows.distance * (miss @ windows.distance) / (windows.distance @ windows.distance)
-        speeds = np.abs(windows.distance) / (windows.end - windows.start)
         error = math.sqrt(np.mean(miss**2) / energy * 2 * SPAN / PERIOD)  # windows overlap
-        lateral = speeds**2 * windows.turn / windows.distance
         speed, cornering = (
             math.sqrt(np.average(each**2, weights=varying**2)) for each in (speeds, lateral)
         )

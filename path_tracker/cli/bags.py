@@ -12,6 +12,7 @@ from path_tracker.analysis.checkup import Outcome, Verdict
 from path_tracker.analysis.findings.evidence import centimetres, degrees
 from path_tracker.analysis.report import explain
 from path_tracker.analysis.validation import Validation, validate
+from path_tracker.analysis.windows import DRIVEN
 from path_tracker.cli import output
 from path_tracker.cli.inputs import read_path
 from path_tracker.cli.output import say
@@ -28,7 +29,7 @@ def calibrate(options: Namespace) -> bool:
     log, parameters, _ = read_run(options)
     if (seconds := fitting.driving_time(log.readings.usable())[-1]) < SHORTEST:
         raise InputError(
-            f'{options.bag}: the vehicle goes faster than {fitting.DRIVEN:g} m/s for only {seconds:.1f} s'
+            f'{options.bag}: the vehicle goes faster than {DRIVEN:g} m/s for only {seconds:.1f} s'
         )
     with output.progress('fitting') as show:
         result = fitting.fit(log, parameters, show)

@@ -82,10 +82,7 @@ def _sources(bag: Bag, options: Namespace, has_path: bool) -> Sources:
         )
         return Sources(odometry, drive, path)
     if not drive:
-        held = topics.listed(sorted(each.name for each in bag.counts))
-        raise InputError(
-            f'it has no drive commands as Ackermann, Twist or pedals; its topics are {held}'
-        )
+        raise topics.lacking(bag, 'drive commands as Ackermann, Twist or pedals')
     return Sources(odometry, drive)
 
 

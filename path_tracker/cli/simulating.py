@@ -75,7 +75,7 @@ def inspect(options: Namespace) -> bool:
         'starts': {1: 'forwards', -1: 'in reverse', 0: 'whichever way the vehicle faces'}[
             route.gear
         ],
-        'loop': bool(route.lap) or (len(route.legs) == 1 and gap < 0.05 * route.length),
+        'loop': bool(route.lap) or route.is_closed,
         'gap_to_start': round(gap, 3),
         'cleaned': dict(route.cleaned),
         'tightest_radius': round(1 / tightest, 3) if tightest > 1e-6 else None,

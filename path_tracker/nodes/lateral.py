@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 
+from path_tracker.clock import SKEW
 from path_tracker.errors import InputError
 from path_tracker.faults import Fault, Stop
 from path_tracker.formats.ros import wire
@@ -16,7 +17,7 @@ from path_tracker.nodes.steering_sensor import SteeringSensor
 from path_tracker.nodes.telemetry import Announcer, Telemetry
 from path_tracker.numerics import clamp
 from path_tracker.parameters import LATERAL, Parameters
-from path_tracker.supervision.failover import SKEW, LateralSide
+from path_tracker.supervision.failover import LateralSide
 from path_tracker.supervision.link import PlanLetter, decode
 
 OVERDUE, LONGEST_WAIT = (

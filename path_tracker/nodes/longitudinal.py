@@ -9,6 +9,7 @@ import time
 from std_msgs.msg import Int32
 from std_srvs.srv import SetBool, Trigger
 
+from path_tracker.clock import SKEW
 from path_tracker.errors import InputError
 from path_tracker.formats.ros import wire
 from path_tracker.formats.ros.poses import to_state
@@ -17,7 +18,7 @@ from path_tracker.nodes import topics
 from path_tracker.nodes.controller import WATCHDOG, ControllerNode
 from path_tracker.nodes.intake import Intake
 from path_tracker.parameters import LONGITUDINAL, Parameters
-from path_tracker.supervision.failover import SKEW, LongitudinalSide, Role
+from path_tracker.supervision.failover import LongitudinalSide, Role
 from path_tracker.supervision.link import ReportLetter, decode
 
 LONELY = 3.0  # s after which it says that the other node is missing

@@ -20,11 +20,11 @@ from path_tracker.formats.ros.controls import overhear
 from path_tracker.formats.ros.poses import Tree
 from path_tracker.messages import Command, Status
 from path_tracker.nodes import drive, topics
-from path_tracker.nodes.base import Program, stamp
+from path_tracker.nodes.base import Program
 from path_tracker.nodes.frames import Frames
 from path_tracker.nodes.keeper import Keeper
 from path_tracker.nodes.parameter_server import ParameterServer
-from path_tracker.nodes.status import StatusPublisher, describe
+from path_tracker.nodes.status import StatusPublisher, stamped
 from path_tracker.nodes.steering_sensor import SteeringSensor
 from path_tracker.nodes.telemetry import Announcer, estimate_values
 from path_tracker.parameters import Parameters
@@ -116,9 +116,7 @@ class ObserverNode(Program):
         self._learned.publish(String(data=to_text(observer.estimates, observer.parameters.vehicle)))
         values: dict[str, object] = {each.subject: each.outcome.value for each in watch.verdicts}
         values |= {'calibration': self._keeper.state, **estimate_values(observer.estimates)}
-        message = DiagnosticArray(status=[describe(self.get_namespace(), command, values)])
-        message.header.stamp.sec, message.header.stamp.nanosec = stamp(self.seconds())
-        self._diagnostics.publish(message)
+        self._diagnostics.publish(stamped(self.get_namespace(), command, values, self.seconds()))
 
     def finish(self) -> None:
         watch = self._watch

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from path_tracker.faults import Fault
 from path_tracker.messages import Command, Status
 from path_tracker.nodes import topics
+from path_tracker.nodes.base import stamp
 
 
 class StatusPublisher:
@@ -42,6 +43,14 @@ class StatusPublisher:
                 self._node, DiagnosticStatus, 'status', topics.LATCHED
             )
             self._said = ()
+
+
+def stamped(
+    namespace: str, command: Command, values: dict[str, object], at: float
+) -> DiagnosticArray:
+    message = DiagnosticArray(status=[describe(namespace, command, values)])
+    message.header.stamp.sec, message.header.stamp.nanosec = stamp(at)
+    return message
 
 
 def describe(namespace: str, command: Command, values: dict[str, object]) -> DiagnosticStatus:

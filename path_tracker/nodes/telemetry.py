@@ -18,7 +18,7 @@ from path_tracker.messages import Command, Estimates, Milestone, Plan, Status
 from path_tracker.nodes import topics
 from path_tracker.nodes.base import stamp
 from path_tracker.nodes.keeper import Keeper
-from path_tracker.nodes.status import describe
+from path_tracker.nodes.status import stamped
 from path_tracker.parameters import Parameters, schema
 from path_tracker.parameters.presets import to_yaml
 from path_tracker.supervision.pilot import Pilot
@@ -122,9 +122,7 @@ class Telemetry:
     def _publish_status(
         self, publisher: Publisher, command: Command, values: dict[str, object], at: float
     ) -> None:
-        message = DiagnosticArray(status=[describe(self._node.get_namespace(), command, values)])
-        message.header.stamp.sec, message.header.stamp.nanosec = stamp(at)
-        publisher.publish(message)
+        publisher.publish(stamped(self._node.get_namespace(), command, values, at))
 
     def _summarise(self, pilot: Pilot, command: Command, figures: dict[str, float]) -> None:
         estimates, learning = pilot.estimator.estimates(), pilot.estimator.learning

@@ -25,6 +25,7 @@ from path_tracker.path.waypoints import STANDSTILL, Path
 
 MAX_WHEELBASES = 1_000_000  # the longest route
 ROUNDING = 1e-6  # m
+CLOSED = 0.05  # share of a path's length within which its end meets its start
 NO_LAP = Lap(0.0, math.inf, math.inf)
 
 
@@ -54,6 +55,12 @@ class Route:
     @property
     def length(self) -> float:
         return self.lap or self.starts[-1]
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether it is one leg that ends where it starts, so that it could be lapped."""
+        points = self.path.xy
+        return len(self.legs) == 1 and math.dist(points[0], points[-1]) < CLOSED * self.length
 
     @property
     def likely_gear(self) -> int:

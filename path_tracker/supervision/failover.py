@@ -12,6 +12,7 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
+from path_tracker.clock import SKEW
 from path_tracker.errors import InputError
 from path_tracker.faults import Fault, Stop
 from path_tracker.formats.ros.poses import Pose
@@ -27,7 +28,6 @@ from path_tracker.supervision.sharing import Shared, name_of
 LEASE, TAKEOVER = 0.2, 0.22  # s
 FIRST_WAIT = 1.0  # s; at start, the other side may be in the middle of stopping the vehicle
 HANDOVER = 0.5  # s between copies of what the other side needs in order to take over
-SKEW = 1.0  # s; clocks that differ by more are different clocks
 PREPARING = 0.25  # s for which the vehicle may go on along a path that has been replaced
 FOR_GOOD = 1e3  # s of braking
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from path_tracker.analysis.fitting import DRIVEN, Fit
+from path_tracker.analysis.fitting import Fit
 from path_tracker.analysis.placing import Placement
+from path_tracker.analysis.windows import DRIVEN
 from path_tracker.formats.log import Log
 from path_tracker.numerics import Array, Mask, rms
 from path_tracker.parameters import Parameters

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import median_filter, uniform_filter1d
 
 from path_tracker.analysis.findings.evidence import Evidence, Finding, centimetres, degrees
-from path_tracker.analysis.fitting import DRIVEN
+from path_tracker.analysis.windows import DRIVEN
 from path_tracker.estimation.disturbances import swaying
 from path_tracker.numerics import Array, Mask, rms
 

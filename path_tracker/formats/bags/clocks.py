@@ -9,10 +9,10 @@ from __future__ import annotations
 import numpy as np
 from scipy.ndimage import median_filter
 
+from path_tracker.clock import SKEW
 from path_tracker.numerics import Array
 
-SKEW = 1.0  # s; times that differ by more are on different clocks
-EARLY = 0.005  # s; so are they, if odometry arrives this much before its stamp
+EARLY = 0.005  # s; odometry that arrives this much before its stamp shows another clock
 RESET_GAP = 3.0  # s that are put in where the clock went back, so that the motion starts afresh
 MOSTLY = 0.9  # share of the messages
 PROMPT, PARTS = 30, 4  # percentile of the ages, in each of so many parts of a bag

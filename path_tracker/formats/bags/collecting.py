@@ -35,7 +35,7 @@ class Rows:
 
 
 class Odometry:
-    """The stamp, the pose, the speeds ahead and aside, and the yaw rate, for each pair of frames."""
+    """The stamp, the pose, the speed and the yaw rate, for each pair of frames."""
 
     def __init__(self, start_ns: int, parameters: Parameters) -> None:
         self._start, self._output = start_ns * NANO, parameters.output
@@ -47,17 +47,17 @@ class Odometry:
         if frames != self._last[:2] or not self._output.is_too_soon(clock - self._last[2]):
             self._last = *frames, clock
             if frames not in self._kinds:
-                self._kinds[frames] = reading, Rows(11)
+                self._kinds[frames] = reading, Rows(10)
             stamp = reading.stamp - self._start if reading.stamp else math.nan
             self._kinds[frames][1].add(
-                time, stamp, *reading.pose, *reading.twist[:2], reading.twist[5]
+                time, stamp, *reading.pose, reading.twist[0], reading.twist[5]
             )
 
     def commonest(self) -> tuple[wire.Reading | None, Array, int]:
         """Return the first reading and the columns in the usual frames, and how many were in others."""
         tables = [(first, rows.columns()) for first, rows in self._kinds.values()]
         first, table = max(
-            tables, key=lambda each: each[1].size, default=(None, Rows(11).columns())
+            tables, key=lambda each: each[1].size, default=(None, Rows(10).columns())
         )
         return first, table, sum(each.shape[1] for _, each in tables) - table.shape[1]
 

@@ -36,8 +36,7 @@ class Sources(NamedTuple):
 def find_odometry(bag: Bag, name: str | None, ask: topics.Ask) -> Topic:
     if topic := topics.choose(bag, 'odom', topics.ODOMETRY, name, ask):
         return topic
-    held = topics.listed(sorted(each.name for each in bag.counts))
-    raise InputError(f'it has no nav_msgs/Odometry; its topics are {held}')
+    raise topics.lacking(bag, 'nav_msgs/Odometry')
 
 
 def stated_values(bag: Bag, sources: Sources) -> dict[str, Any]:

@@ -35,6 +35,11 @@ def listed(names: list[str]) -> str:
     return shown + f' and {len(names) - LISTED} more' * (len(names) > LISTED)
 
 
+def lacking(bag: Bag, what: str) -> InputError:
+    held = listed(sorted(each.name for each in bag.counts))
+    return InputError(f'it has no {what}; its topics are {held}')
+
+
 def of_type(bag: Bag, types: Collection[str]) -> list[Topic]:
     return sorted(topic for topic in bag.counts if topic.type in types)
 
