@@ -18,7 +18,8 @@ class Clock:
         self.was_reset = False
         self._count = 0
 
-    def tick(self, now: float) -> None:
+    def tick(self, now: float, skipped: float = 0.0) -> None:
+        """`skipped` is the time of steps that were left out on purpose. It counts only in `elapsed`."""
         passed = now - self.now
         self.was_reset = passed < -STEP_BACK
         if passed > 0 or self.was_reset:
@@ -26,7 +27,8 @@ class Clock:
         self.elapsed = (
             self.period if passed == math.inf else min(passed, LONGEST_STEP) if passed > 0 else 0.0
         )
+        step = self.elapsed - skipped if skipped < self.elapsed else self.elapsed
         if 0 < passed < math.inf:
             self._count = min(self._count + 1, 20)
-            self.period += (self.elapsed - self.period) / self._count
-        self.dt = min(self.elapsed, 2 * self.period)
+            self.period += (step - self.period) / self._count
+        self.dt = min(step, 2 * self.period)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
+import numpy as np
+
 from path_tracker.faults import Fault, Stop
 from path_tracker.numerics import Array
 from path_tracker.path.leg import Leg
@@ -60,6 +62,9 @@ class Milestone(NamedTuple):
     lap: int = 0  # whole laps done
     lap_time: float | None = None  # of the last one
 
+    def further(self, metres: float) -> Milestone:
+        return Milestone(self.distance + metres, max(self.remaining - metres, 0.0), *self[2:])
+
 
 class Command(NamedTuple):
     """What to send to the vehicle, with the reasons and the errors behind it."""
@@ -102,7 +107,7 @@ class Report(NamedTuple):
     speed_gain: float = 1.0
     steering_lag: float = 0.0  # it is unlikely to be more
     steering_rate: float = 1.0  # that plans may count on
-    slip_doubt: float = 0.0  # standard deviation of the rear slip per lateral acceleration
+    slip_deviation: float = 0.0  # standard deviation of the rear slip per lateral acceleration
     commanded: float = 0.0  # the last speed command that was sent
     wheels_set: int = -1  # the `Plan.departure` for which the wheels are ready
     drift: float = 0.0  # the angle from the heading to the line along which the point moves
@@ -118,6 +123,7 @@ class Report(NamedTuple):
     spare_acceleration: float = math.inf  # what the tyres allow now
     spare_braking: float = math.inf
     steering_speed: float = math.inf  # above it, the steering foresees leaving the path
+    kept: float = 0.0  # s for which the last plan has been kept after its first step
 
 
 class Track(NamedTuple):
@@ -126,6 +132,13 @@ class Track(NamedTuple):
     leg: Leg
     speeds: Array
     gear: int
+
+    def is_like(self, other: Track) -> bool:
+        return self is other or (
+            self.gear == other.gear
+            and np.array_equal(self.speeds, other.speeds)
+            and np.array_equal(self.leg.table, other.leg.table)
+        )
 
 
 class Plan(NamedTuple):
@@ -142,3 +155,4 @@ class Plan(NamedTuple):
     speed_limit: float = 0.0  # the lowest limit now in force
     milestone: Milestone = Milestone()
     enables: int = 0  # how often it has been enabled
+    life: float = 0.0  # s after `time` for which it serves; 0 asks for a report on every step

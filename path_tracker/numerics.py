@@ -49,6 +49,12 @@ def rms(values: Array) -> float:
     return math.sqrt(np.mean(np.square(values))) if len(values) else 0.0
 
 
+def gaps_between(xy: Array) -> Array:
+    """Return the distance from each of N x 2 points to the next."""
+    gaps: Array = np.hypot(*np.diff(xy, axis=0).T)
+    return gaps
+
+
 def runs(mask: Mask) -> list[tuple[int, int]]:
     """Return the start and the end (exclusive) of each stretch of True."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
@@ -57,4 +63,5 @@ def runs(mask: Mask) -> list[tuple[int, int]]:
 
 def yaw_of(x: Any, y: Any, z: Any, w: Any) -> Any:
     """Return the heading of a quaternion of any length, or of arrays of them."""
-    return np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+    sin, cos = 2 * (w * z + x * y), w * w + x * x - y * y - z * z
+    return math.atan2(sin, cos) if isinstance(sin, float) else np.arctan2(sin, cos)

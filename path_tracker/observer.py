@@ -14,11 +14,12 @@ from numpy.typing import ArrayLike
 from path_tracker.clock import STEP_BACK
 from path_tracker.errors import InputError
 from path_tracker.estimation.belief import LONGEST_STEP
-from path_tracker.estimation.estimator import FASTEST, STILL, Estimator
+from path_tracker.estimation.estimator import FASTEST, Estimator
 from path_tracker.estimation.monitor import Monitor, is_finite
 from path_tracker.messages import Estimates, State
 from path_tracker.numerics import Array, clamp
 from path_tracker.parameters import Parameters, schema
+from path_tracker.path.waypoints import STANDSTILL
 
 LONGEST_FORECAST = 600.0  # s past the last reading
 
@@ -32,7 +33,8 @@ class Observer:
 
     def __init__(self, parameters: Mapping[str, Any]) -> None:
         self.parameters = schema.build(Parameters, parameters)
-        self.estimator, self._monitor = Estimator(self.parameters), Monitor()
+        self.estimator = Estimator(self.parameters)
+        self._monitor = Monitor(self.estimator.notes)
 
     def start_from(self, estimates: Estimates) -> None:
         """As `Tracker.start_from`."""
@@ -48,8 +50,8 @@ class Observer:
             raise InputError(f'a command must be three finite numbers, not {values}')
         estimator = self.estimator
         if speed is None:
-            estimator.learning.drive.doubt(time)
-            speed = estimator.motion.speed if abs(estimator.motion.speed) > STILL else 0.0
+            estimator.learning.drive.distrust(time)
+            speed = estimator.motion.speed if abs(estimator.motion.speed) > STANDSTILL else 0.0
         estimator.record(float(time), self._limited(steering_angle), float(speed))
 
     def observe(self, state: State) -> None:
@@ -90,10 +92,8 @@ class Observer:
             for left in range(steps, 0, -1):
                 dt = (time - now) / left
                 steering = commands.mean(now - calibration.steering_delay, dt)
-                motion, now = (
-                    model.roll(motion, steering, (speed - motion.speed) / left, dt),
-                    now + dt,
-                )
+                motion = model.roll(motion, steering, (speed - motion.speed) / left, dt)
+                now += dt
             now = max(time, estimator.time)
             commands.add(time, level(self._limited(angle)))
             reading, heading = model.sense(motion), model.heading(motion)

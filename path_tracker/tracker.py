@@ -76,7 +76,8 @@ class Tracker:
     def step(self, state: State | None, now: float | None = None) -> Command:
         """Return the command to send now. `state` is None when no odometry has arrived.
 
-        As in the nodes, the command carries out the plan from the step before, and a new plan follows.
+        As in the nodes, the command carries out the plan from the step before, and a new plan follows
+        when that one is used up.
         """
         pilot, navigator = self.pilot, self.navigator
         if now is None and state is not None:
@@ -86,11 +87,14 @@ class Tracker:
         pilot.observe(state, now)
         if not self._report.located and state:  # the first pose stands in for a step before it
             self._report, self._plan = pilot.report()._replace(time=now - pilot.clock.period), None
-        command = pilot.command(self._plan or navigator.step(self._report))
-        self._report = pilot.report(pilot.clock.period)
-        self._plan = navigator.step(self._report)
-        if self._plan.status in (Status.WAITING, Status.ARRIVED):
-            navigator.active_at = math.inf  # a caller need not step meanwhile, so that is no hang
+        plan = self._plan = self._plan or navigator.step(self._report)
+        command = pilot.command(plan)
+        if pilot.needs_plan(plan):
+            self._report = pilot.report(pilot.clock.period)
+            self._plan = navigator.step(self._report)
+            # A caller need not step while the vehicle waits, so that is no hang.
+            if self._plan.status in (Status.WAITING, Status.ARRIVED):
+                navigator.active_at = math.inf
         if navigator.notes:
             command = command._replace(notes=(*navigator.notes, *command.notes))
             navigator.notes.clear()

@@ -208,7 +208,7 @@ class Chaos:
             self.lied_at = max(self.lied_at, world.time + seconds)
         return name, seconds, size
 
-    def do_lose_letters(self):
+    def do_lose_packets(self):
         world, dice = self.world, self.dice
         senders = dice.choice([[LATERAL], [LONGITUDINAL], list(OTHER)])
         seconds, share = dice.choice([0.1, 0.25, 0.5, 3]), dice.choice([0.3, 1, 1])
@@ -234,7 +234,7 @@ class Chaos:
             return role, seconds
 
     def check_one_writer(self):
-        """Two write only while letters are being lost, and then both are braking."""
+        """Two write only while packets are being lost, and then both are braking."""
         if len(self.world.written) > 1:
             assert self.world.time < self.cut_at + 2 * self.world.period
             assert all(command.status is Status.STOPPED for _, command in self.world.written)

@@ -12,6 +12,7 @@ from path_tracker import InputError, Path, load_path
 from path_tracker.cli import main
 from path_tracker.formats.bags import collecting, storage, topics
 from path_tracker.formats.bags.reading import Sources, find_odometry, read_log
+from path_tracker.formats.log import Notice
 from path_tracker.formats.ros import poses
 from path_tracker.parameters import schema
 from path_tracker.parameters.presets import to_yaml
@@ -171,6 +172,12 @@ def test_transforms_put_the_rear_axle_in_the_paths_frame(name, tmp_path):
     assert read(write(tmp_path / f'no path {name}', odometry(LOG, frame='odom'), tf)).frame == 'map'
 
 
+def test_a_vehicle_with_its_own_tf_ignores_the_shared_one(tmp_path):
+    tf = [(0, topic, transform('map', 'odom', x, 0, 0)) for topic, x in (('/a/tf', 5), ('/tf', 9))]
+    log = read(write(tmp_path / 'run', odometry(LOG, '/a/odom', 'odom'), tf))
+    assert log.readings.x[-1] == pytest.approx(LOG.readings.x[-1] + 5)
+
+
 def test_a_path_on_the_vehicle_is_fixed_where_it_came_and_one_in_an_unknown_frame_is_not_used(
     tmp_path,
 ):
@@ -272,6 +279,17 @@ def test_an_empty_or_foreign_bag_gets_its_cause(tmp_path, capsys):
         line = refusal(capsys, 'calibrate', tmp_path / name, '--vehicle', 'f1tenth')
         assert name in line
         assert words in line
+
+
+def test_a_folder_of_bags_names_the_newest(tmp_path, capsys):
+    for name in ('run_1', 'run_2'):
+        write_run(tmp_path / name, LOG)
+    assert 'give one, such as run_2' in refusal(capsys, 'report', tmp_path)
+
+
+def test_the_status_of_a_passive_run_is_left_out(tmp_path):
+    passive = replace(LOG, notices=[Notice(1.0, 'waiting', 'passive: everything agrees', '')])
+    assert read(write_run(tmp_path / 'run', passive)).notices == []
 
 
 def test_without_the_library_it_says_what_to_install(tmp_path, monkeypatch):

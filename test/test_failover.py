@@ -93,6 +93,26 @@ def test_a_halt_outlasts_restarts():
         assert world.command.fault is Fault.OFF_PATH
 
 
+def test_the_time_for_which_a_side_was_dead_counts_as_standing():
+    world = cruising(start_enabled=False)
+    world.kill(LONGITUDINAL)
+    world.run(5)
+    world.start(LONGITUDINAL)
+    assert world.run(2)[-1].reason == 'waiting to be enabled'
+    world.enable()
+    assert world.run(3)[-1].speed > 1.3
+
+
+@pytest.mark.parametrize(('now', 'fault'), [(0.0, None), (500.0, Fault.CLOCKS_DIFFER)])
+def test_another_clock_is_a_fault_but_one_that_has_yet_to_start_is_not(now, fault):
+    world = cruising()
+    lateral, longitudinal = world.sides[LATERAL], world.sides[LONGITUDINAL]
+    world.publish('speed_limit', 9.0)  # which makes the lateral side report
+    world._read(LATERAL)
+    plan = longitudinal.receive(lateral.packet(), now).plan
+    assert (plan.status is Status.TRACKING, plan.stop.fault) == (False, fault)
+
+
 def test_a_restart_at_speed_skips_nothing():
     world = cruising(straight(900), **SEDAN | {'limits.max_speed': 10})
     world.kill(LONGITUDINAL)

@@ -182,6 +182,40 @@ def test_motion_that_it_did_not_command_teaches_nothing(how, seconds):
     assert_calibrated(simulation)
 
 
+BUGGY = {
+    'vehicle.wheelbase': 1.0,
+    'vehicle.max_steering_angle': 0.5,
+    'limits.max_speed': 3.0,
+    'simulator.rate': 25.0,
+    'simulator.steering_delay': 0.02,
+    'simulator.steering_time_constant': 1.0,
+}
+
+
+def test_slow_steering_that_is_overridden_before_it_is_known_does_not_weave_on():
+    simulation = started(load_path('field_rows'), BUGGY, 8)
+    command = simulation.plant.command
+    simulation.plant.command = lambda _, speed: command(-0.3, speed)
+    advance(simulation, 0.8)
+    simulation.plant.command = command
+    advance(simulation, 16)
+    assert np.abs(simulation.log().error[-4 * 25 :]).max() < 0.08
+
+
+def test_a_reset_of_the_clock_in_the_first_bend_undoes_no_learning():
+    simulation = started(load_path('field_rows'), BUGGY, 15.5)
+    tracker, plant, before = simulation.tracker, simulation.plant, learned(simulation)
+    assert before['steering_time_constant'] > 0.8
+    plant.reset(0.0, 0.0, 0.0)
+    plant.time = 0.0
+    for _ in range(25):
+        tracker.step(State(plant.time, 0.0, 0.0, 0.0, 1.0), plant.time)
+        plant.time += 0.04
+    assert learned(simulation)['steering_time_constant'] == pytest.approx(
+        before['steering_time_constant'], abs=0.02
+    )
+
+
 def test_lone_outliers_are_ignored():
     simulation, ticks = Simulation(SLALOM, SLOW), iter(range(10**6))
     simulation.sensor = lambda state: (

@@ -93,6 +93,17 @@ def test_each_stop_has_its_cause_and_driving_by_hand_is_no_error():
     assert 'from the goal' in report.reason
 
 
+def test_a_fault_that_passed_is_not_why_a_run_was_cut_short():
+    simulation = started(straight(60))
+    simulation.sensor = lambda _: None
+    advance(simulation, 1.5)
+    simulation.sensor = lambda state: state
+    log = simulation.run().record
+    report = explained(replace(log, readings=log.readings.where(log.readings.time < 12)))
+    assert report.stops[-1].fault == 'odometry_lost'
+    assert 'from the goal' in report.reason
+
+
 def test_each_error_is_from_the_path_that_held_then():
     log = tracked(straight(20), position_noise=0.001).record
     orders = [Order(0, 7, straight(20)), Order(7, math.inf, Path(straight(20).xy + (0, 0.2)))]
@@ -123,9 +134,7 @@ def test_a_path_may_come_from_a_file_and_the_vehicle_from_the_bag(tmp_path, caps
     bag = write(tmp_path / 'run', odometry(log), commands(log), own)
     np.savetxt(file := tmp_path / 'path.csv', BENDS.xy, delimiter=',', header='x,y')
     result = run_json(capsys, 'report', bag, '--path', file)
-    assert result['stop_error'] == pytest.approx(
-        0.2, abs=0.03
-    )  # the rear axle's, and not the pose's
+    assert result['stop_error'] == pytest.approx(0.2, abs=0.03)  # the rear axle's
     assert not result['notes']
     assert run_json(capsys, 'calibrate', bag)['estimates']['vehicle.pose_ahead']['value'] == 0.2
     assert 'give --vehicle' in refusal(capsys, 'calibrate', write_run(tmp_path / 'other', log))

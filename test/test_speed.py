@@ -161,6 +161,15 @@ def test_an_outside_limit_outlasts_paths_and_parameter_changes():
     assert advance(simulation, 6)[-1].speed == pytest.approx(3, abs=0.05)
 
 
+def test_the_planners_limit_and_the_outside_one_do_not_lift_each_other():
+    simulation = started(straight(40))
+    tracker = simulation.tracker
+    for planner, outside, speed in ((0.8, math.inf, 0.8), (1.2, 0.0, 0.0), (1.2, math.inf, 1.2)):
+        tracker.navigator.mission.planner_limit = planner
+        tracker.set_speed_limit(outside)
+        assert advance(simulation, 4)[-1].speed == pytest.approx(speed, abs=0.02)
+
+
 def test_a_lowered_top_speed_is_reached_within_the_braking_limit():
     simulation = started(straight(900), SEDAN, 14)
     simulation.tracker.set_parameters({'limits.max_speed': 5})

@@ -1,6 +1,6 @@
 """The two controllers on a fake clock, joined by a link that the test can break, with a vehicle.
 
-It does for each side what its node does, and sends every letter through the link's encoding.
+It does for each side what its node does, and sends every packet through the link's encoding.
 """
 
 import contextlib
@@ -12,7 +12,8 @@ from path_tracker.parameters import LATERAL, LONGITUDINAL, Parameters, owner, sc
 from path_tracker.simulation.plant import Plant
 from path_tracker.simulation.settings import Settings, for_controllers
 from path_tracker.supervision import link
-from path_tracker.supervision.failover import Arrival, LateralSide, LongitudinalSide
+from path_tracker.supervision.lateral_side import LateralSide
+from path_tracker.supervision.longitudinal_side import Arrival, LongitudinalSide
 
 OTHER = {LATERAL: LONGITUDINAL, LONGITUDINAL: LATERAL}
 
@@ -80,10 +81,10 @@ class World:
         side = self.sides[owner(name)]
         side.configure(schema.updated(side.pilot.parameters, {name: value}))
 
-    def _send(self, role, letter):
+    def _send(self, role, packet):
         offer = self.sides[role].shared.offer(self.time)
-        if letter and not self.is_lost(role):
-            self._post(OTHER[role], 'letter', link.encode(letter))
+        if packet and not self.is_lost(role):
+            self._post(OTHER[role], 'packet', link.encode(packet))
         if offer and not self.is_lost(role):
             self._post(OTHER[role], 'offer', offer)
 
@@ -96,8 +97,8 @@ class World:
                 news = side.shared.take_path(message, latched, message == b'empty', now)
             elif topic == 'offer':
                 news = side.shared.take_offer(message)
-            elif topic == 'letter':
-                self._take_letter(role, message)
+            elif topic == 'packet':
+                self._take_packet(role, message)
             elif role == LONGITUDINAL:
                 with contextlib.suppress(InputError):
                     side.take_speed_limit(message, latched, now)
@@ -107,13 +108,13 @@ class World:
             if news and role == LONGITUDINAL:
                 side.note_path()
 
-    def _take_letter(self, role, text):
+    def _take_packet(self, role, text):
         side = self.sides[role]
-        letter = link.decode(link.PlanLetter if role == LATERAL else link.ReportLetter, text)
-        if values := side.shared.merge(letter.holdings):
+        packet = link.decode(link.PlanPacket if role == LATERAL else link.ReportPacket, text)
+        if values := side.shared.merge(packet.holdings):
             side.configure(schema.updated(side.pilot.parameters, values), adopted=True)
         if role == LATERAL:
-            side.receive(letter)
+            side.receive(packet)
             return
         if message := side.start_preparing(self.time):
             try:
@@ -121,7 +122,7 @@ class World:
             except InputError as error:
                 route = error
             side.arrive(Arrival(route, '', message.decode()))
-        self._send(role, side.receive(letter, self.time))
+        self._send(role, side.receive(packet, self.time))
 
     def step(self):
         state, now, self.written = self.plant.sense(), self.time, []
@@ -129,14 +130,14 @@ class World:
         if self.is_up(LATERAL):
             self._read(LATERAL)
             self.written.append((LATERAL, self.sides[LATERAL].step(state, now)))
-            self._send(LATERAL, self.sides[LATERAL].letter())
+            self._send(LATERAL, self.sides[LATERAL].packet())
         if self.is_up(LONGITUDINAL):
             side = self.sides[LONGITUDINAL]
             self._read(LONGITUDINAL)
             side.watch(now)
             if command := side.step(state, now):
                 self.written.append((LONGITUDINAL, command))
-                self._send(LONGITUDINAL, side.letter())
+                self._send(LONGITUDINAL, side.packet())
         self.written = [each for each in self.written if each[1]]
         for _, command in self.written:
             self.command = command

@@ -25,13 +25,11 @@ from path_tracker.estimation.monitor import EARLIEST, SHORTEST_TIMEOUT
 from path_tracker.formats.log import Log
 from path_tracker.parameters import Parameters
 
-STEADY, STRAIGHT = (
-    0.8,
-    0.99,
-)  # length of the mean of unit vectors that point roughly, and just, one way
+# The length of the mean of unit vectors that point roughly one way, and just one way.
+STEADY, STRAIGHT = 0.8, 0.99
 ASKEW = 0.4  # rad; a heading that is further out cannot be learned
 WEAKEST, STRONGEST = 0.62, 1.45  # gains that a sound steering has, even near its lock
-DEAF = 0.15  # a lower gain is no steering at all
+NO_GAIN = 0.15  # a lower gain is no steering at all
 UNDERSTEER = 0.008  # rad per m/s² that sound tyres may add
 HARD = 4.0  # m/s² of cornering, past which they may add any amount
 TWIST_ERROR = 0.25  # share by which the twist's speed may differ from the pose's
@@ -140,7 +138,7 @@ def _steering(found: Response | None, parameters: Parameters) -> list[Verdict]:
         (found.curvature * wheelbase, found.error * wheelbase) if found else (0.0, math.inf)
     )
     unknown = Verdict('wheelbase', Outcome.UNKNOWN, 'It shows only with the steering.')
-    if not found or error > max(SURE * abs(gain), DEAF / 3 * (abs(gain) < DEAF)):
+    if not found or error > max(SURE * abs(gain), NO_GAIN / 3 * (abs(gain) < NO_GAIN)):
         text = 'The steering has not been moved enough.', 'Drive bends to the left and the right.'
         return [Verdict('steering', Outcome.UNKNOWN, *text), unknown]
     if abs(found.curvature) < found.error / SURE:

@@ -13,32 +13,32 @@ from path_tracker.formats.log import Log
 SHOWN = 0.75  # share of its first standard deviation, below which a run has shown an estimate
 
 
-class Lesson(NamedTuple):
+class Exercise(NamedTuple):
     subject: str
     names: tuple[str, ...]  # of the estimates that have to be shown
     advice: str
 
 
 # fmt: off
-LESSONS = (
-    Lesson("the steering's trim and the heading's mounting", ('steering_offset', 'heading_offset'),
-           'Drive a long straight.'),
-    Lesson("the steering's timing", ('steering_delay', 'steering_time_constant'),
-           'Weave left and right, at an uneven pace.'),
-    Lesson("the steering's play", ('steering_play',),
-           'Drive a straight with many small corrections.'),
-    Lesson("the steering's curve", ('steering_gain', 'steering_asymmetry', 'steering_softening'),
-           'Slowly drive wide circles and circles at full lock, each way.'),
-    Lesson("the steering's top rate", ('steering_lock_time',),
-           'At walking pace, swing the steering from lock to lock as fast as it goes.'),
-    Lesson("the tyres' slip", ('understeer', 'rear_slip'),
-           'Drive bends at the speed that the vehicle will work at. A slow one can do without.'),
-    Lesson("the tyres' grip", ('tyre_saturation',),
-           'Only a racer needs it: corner hard, where there is room to slide.'),
-    Lesson("the drive's response", ('speed_delay', 'speed_time_constant', 'speed_gain'),
-           'Speed up and slow down in steps, and hold each speed for a few seconds.'),
-    Lesson("the pose's age", ('pose_delay',),
-           'Weave at a good speed.'),
+EXERCISES = (
+    Exercise("the steering's trim and the heading's mounting", ('steering_offset', 'heading_offset'),
+             'Drive a long straight.'),
+    Exercise("the steering's timing", ('steering_delay', 'steering_time_constant'),
+             'Weave left and right, at an uneven pace.'),
+    Exercise("the steering's play", ('steering_play',),
+             'Drive a straight with many small corrections.'),
+    Exercise("the steering's curve", ('steering_gain', 'steering_asymmetry', 'steering_softening'),
+             'Slowly drive wide circles and circles at full lock, each way.'),
+    Exercise("the steering's top rate", ('steering_lock_time',),
+             'At walking pace, swing the steering from lock to lock as fast as it goes.'),
+    Exercise("the tyres' slip", ('understeer', 'rear_slip'),
+             'Drive bends at the speed that the vehicle will work at. A slow one can do without.'),
+    Exercise("the tyres' grip", ('tyre_saturation',),
+             'Only a racer needs it: corner hard, where there is room to slide.'),
+    Exercise("the drive's response", ('speed_delay', 'speed_time_constant', 'speed_gain'),
+             'Speed up and slow down in steps, and hold each speed for a few seconds.'),
+    Exercise("the pose's age", ('pose_delay',),
+             'Weave at a good speed.'),
 )
 # fmt: on
 NEEDS_TWIST = (
@@ -53,16 +53,15 @@ def is_shown(result: Fit, name: str) -> bool:
     return name == 'vehicle.friction' or deviation <= SHOWN * (first or math.inf)
 
 
-def missing(result: Fit, log: Log) -> list[Lesson]:
-    lessons = []
-    for lesson in LESSONS:
-        if names := tuple(
-            n for each in lesson.names if not is_shown(result, n := f'vehicle.{each}')
-        ):
-            advice = lesson.advice
-            if 'pose_delay' in lesson.names and not result.timed:
+def missing(result: Fit, log: Log) -> list[Exercise]:
+    exercises = []
+    for exercise in EXERCISES:
+        names = (f'vehicle.{each}' for each in exercise.names)
+        if unshown := tuple(name for name in names if not is_shown(result, name)):
+            advice = exercise.advice
+            if 'pose_delay' in exercise.names and not result.timed:
                 advice = NEEDS_TWIST
-            elif 'speed_gain' in lesson.names and np.isnan(log.commands.speed).all():
+            elif 'speed_gain' in exercise.names and np.isnan(log.commands.speed).all():
                 advice = NEEDS_SPEED
-            lessons.append(Lesson(lesson.subject, names, advice))
-    return lessons
+            exercises.append(Exercise(exercise.subject, unshown, advice))
+    return exercises

@@ -8,8 +8,8 @@ import numpy as np
 
 from path_tracker.numerics import rms, runs
 from path_tracker.simulation.run import Run, Sample
+from path_tracker.vehicle.rest import MOVING
 
-MOVING = 0.05  # m/s; errors count only above this speed
 SETTLED = math.radians(0.5)
 
 UNITS = {

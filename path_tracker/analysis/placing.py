@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from path_tracker.analysis.metrics import MOVING
 from path_tracker.errors import InputError
 from path_tracker.faults import Stop
 from path_tracker.formats.log import Order
@@ -18,6 +17,7 @@ from path_tracker.path.joining import join
 from path_tracker.path.laps import Laps
 from path_tracker.path.progress import Progress
 from path_tracker.path.route import Route, build_route
+from path_tracker.vehicle.rest import MOVING
 
 RETRY = 0.5  # s between looks for the path, while the vehicle is not on it
 LAPPED = 1.1  # times its length that a closed path is driven, if it is lapped
@@ -70,8 +70,7 @@ def place(drive: Drive, orders: list[Order], parameters: Parameters) -> Placemen
         if route.legs:
             before = _follow(route, part, parameters, before, table[rows], found.lap_times)
             found.routes[:] = [*found.routes[1 - SHOWN_ROUTES :], route]
-            spots = (route.legs[leg].pose_at((start + end) / 2) for leg, start, end in route.tight)
-            found.tight.extend(each[:2] for each in spots)
+            found.tight.extend(route.tight_spots)
     return found
 
 
@@ -106,9 +105,7 @@ def _follow(
         dt, last = time - last, time
         if not progress and counted and time >= due and (not arrived or abs(speed) < MOVING):
             due, progress = time + RETRY, _join(route, (x, y, heading), speed, parameters, before)
-        if (
-            progress and arrived and progress.remaining > reach
-        ):  # it has been taken back for another run
+        if progress and arrived and progress.remaining > reach:  # taken back for another run
             arrived = False
         if not progress or arrived:
             progress = None

@@ -66,10 +66,7 @@ def plot_route(title: str, route: Route, tightest: float) -> Figure:
             )
         start += leg.length
     if route.tight:
-        spots = np.array(
-            [route.legs[leg].pose_at((first + last) / 2) for leg, first, last in route.tight]
-        )
-        view.plot(spots[:, 0], spots[:, 1], 'rx', label='too tight')
+        view.plot(*np.transpose(route.tight_spots), 'rx', label='too tight')
     for sign in (-1, 1):
         curvature.axhline(sign * tightest, color='r', linestyle=':')
     view.plot(*route.path.xy[0], 'ko', label='start')

@@ -60,7 +60,7 @@ def explain(log: Log, parameters: Parameters, show: Show, assumed: bool = False)
     if not len(log.commands.time):
         numbers['rms_steering_rate'] = None
     notes += _left_out(evidence)
-    reason = why_unfinished(placement, stop_error, stops, parameters) if log.orders else ''
+    reason = why_unfinished(drive, placement, stop_error, stops, parameters) if log.orders else ''
     return Report(
         not reason if log.orders else None,
         reason,

@@ -7,7 +7,6 @@ import math
 import numpy as np
 
 from path_tracker.analysis.fitting import Fit
-from path_tracker.analysis.metrics import MOVING
 from path_tracker.analysis.placing import Drive, Placement
 from path_tracker.analysis.stops import ANSWER, Halt, rests
 from path_tracker.analysis.windows import DRIVEN
@@ -16,6 +15,7 @@ from path_tracker.messages import Status
 from path_tracker.numerics import Array, Mask
 from path_tracker.parameters import Parameters
 from path_tracker.simulation.run import Sample
+from path_tracker.vehicle.rest import MOVING
 
 
 def tracked_point(log: Log, result: Fit, parameters: Parameters) -> Drive:
@@ -94,17 +94,26 @@ def miss_of_goal(drive: Drive, placement: Placement, parameters: Parameters) -> 
 
 
 def why_unfinished(
-    placement: Placement, stop_error: float | None, stops: list[Halt], parameters: Parameters
+    drive: Drive,
+    placement: Placement,
+    stop_error: float | None,
+    stops: list[Halt],
+    parameters: Parameters,
 ) -> str:
     remaining = placement.remaining[~np.isnan(placement.remaining)]
     if not remaining.size:
         return 'the vehicle was never on its path'
     if stop_error is not None and stop_error < parameters.max_error:
         return ''
-    if stops and stops[-1].fault:
+    if stops and stops[-1].fault and not _drove_on(drive, stops[-1]):
         return stops[-1].cause
     if remaining[-1] == math.inf:
         return '' if placement.lap_times else 'it did not complete a lap'
     if stop_error is None and remaining[-1] < parameters.max_error:
         return '' if remaining[-1] > -parameters.max_error else 'it drove past the goal'
     return f'it ended {stop_error or remaining[-1]:.1f} m from the goal'
+
+
+def _drove_on(drive: Drive, stop: Halt) -> bool:
+    later = drive.counted & (drive.time > stop.time + stop.seconds + ANSWER)
+    return bool((np.abs(drive.speed[later]) > DRIVEN).any())

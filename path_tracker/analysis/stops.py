@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from path_tracker.analysis.metrics import MOVING
 from path_tracker.analysis.placing import Drive, Placement
 from path_tracker.faults import Fault
 from path_tracker.formats.log import Log, Notice
 from path_tracker.messages import Status
 from path_tracker.numerics import runs
 from path_tracker.parameters import Parameters
+from path_tracker.vehicle.rest import MOVING
 
 SILENCE = 0.5  # s without a command or a reading, after which they have stopped
 ANSWER = 1.0  # s after coming to rest, by which the tracker has said why

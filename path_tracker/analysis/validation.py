@@ -75,9 +75,8 @@ def _bicycle(
     angles = np.clip(angles[:-1], -vehicle.max_steering_angle, vehicle.max_steering_angle)
     turns = travel * np.tan(angles) / vehicle.wheelbase
     yaw = readings.yaw[row] + np.cumsum(turns)
-    return complex(readings.x[row], readings.y[row]) + travel @ np.exp(1j * (yaw - turns / 2)), yaw[
-        -1
-    ]
+    moved = travel @ np.exp(1j * (yaw - turns / 2))
+    return complex(readings.x[row], readings.y[row]) + moved, yaw[-1]
 
 
 def _miss(place: complex, heading: float, x: float, y: float, yaw: float) -> tuple[float, float]:

@@ -47,7 +47,7 @@ class Watch:
 
     def set_frame(self, frame: str, stop: Stop | None) -> None:
         """Say which frame the next reading is in, and what keeps it from being found there."""
-        self._frame_fault = stop.reason if stop else ''
+        self._frame_fault = stop.reason if stop and stop.fault else ''
         if frame != self._frame:
             self._frame, self._logbook, self._command = frame, Logbook(), None
             self.observer.estimator.restart_clock()

@@ -35,7 +35,7 @@ def calibrate(options: Namespace) -> bool:
         result = fitting.fit(log, parameters, show)
     if not result.trace.steps.learning.any():
         raise InputError(f'{options.bag}: the vehicle never moves while it is told to')
-    verdicts, lessons = checkup.check(log, parameters), coverage.missing(result, log)
+    verdicts, exercises = checkup.check(log, parameters), coverage.missing(result, log)
     validation, notes = validate(result, log.commands, parameters), log.notes + result.notes
     wrong = [
         each for each in verdicts if each.outcome is Outcome.WRONG and each.subject != 'stamps'
@@ -48,14 +48,14 @@ def calibrate(options: Namespace) -> bool:
             {
                 'estimates': output.json_estimates(result.estimates),
                 'checks': [each._asdict() for each in verdicts],
-                'not_shown': [each._asdict() for each in lessons],
+                'not_shown': [each._asdict() for each in exercises],
                 'validation': validation and validation._asdict(),
                 'notes': notes,
             }
         )
     else:
         say(f'learned from {seconds:.0f} s of driving')
-        _print_calibration(result, verdicts, lessons)
+        _print_calibration(result, verdicts, exercises)
         say('', *_predicts(validation))
     if wrong:
         unsaved = ', and is not saved' * bool(options.save_learned)
@@ -70,13 +70,13 @@ def calibrate(options: Namespace) -> bool:
 
 
 def _print_calibration(
-    result: fitting.Fit, verdicts: list[Verdict], lessons: list[coverage.Lesson]
+    result: fitting.Fit, verdicts: list[Verdict], exercises: list[coverage.Exercise]
 ) -> None:
     for name, pair in result.estimates.items():
         mark = '' if coverage.is_shown(result, name) else '  not shown'
         say(output.estimate_line(name, *pair) + mark)
     say('', 'checks', *(f'  {each}' for each in verdicts))
-    advice = [f'  {each.subject}: {each.advice}' for each in lessons]
+    advice = [f'  {each.subject}: {each.advice}' for each in exercises]
     say('', 'not shown by this run', *advice or ['  nothing that matters'])
 
 

@@ -14,6 +14,7 @@ from path_tracker.analysis.metrics import measure
 from path_tracker.cli import output
 from path_tracker.cli.inputs import read_path, read_values
 from path_tracker.formats.calibration import load_calibration, save_calibration
+from path_tracker.numerics import gaps_between
 from path_tracker.parameters import Parameters, schema
 from path_tracker.parameters.laws import LAWS
 from path_tracker.path.route import build_route
@@ -55,7 +56,7 @@ def compare(options: Namespace) -> bool:
 
 def inspect(options: Namespace) -> bool:
     path = _read(options)
-    length = float(np.hypot(*np.diff(path.xy, axis=0).T).sum())
+    length = float(gaps_between(path.xy).sum())
     # Cleaning works at a vehicle's scale, so one has to be assumed.
     vehicles = options.vehicle or ['f1tenth' if length < 500 else 'sedan']
     settings = schema.build(Settings, read_values(options, vehicles))

@@ -148,7 +148,10 @@ class Belief:
         """Have the next step take the model's slopes afresh."""
         self._moving = self._sensing = None
 
-    def _slopes_serve(self, time: float, dt: float) -> bool:
+    def slopes_serve(self, time: float, dt: float) -> bool:
+        """Whether the last ones will do for a step from this time."""
+        if self._moving is None:
+            return False
         then, usual, flank = self._taken
         crossed = abs(self.motion.flank - flank) / 2 * self.model.calibration.steering_play
         return time - then < SLOPES_LIFE and abs(dt - usual) < UNEVEN * usual and crossed < CROSSED
@@ -164,7 +167,10 @@ class Belief:
     def predict(
         self, time: float, dt: float, steering: History, drive: History | None, noise: Array
     ) -> Array:
-        """Move on from `time`, and return F. With no `drive`, the speed stays as it is."""
+        """Move on from `time`, and return F, which is the last one until `drop_slopes`.
+
+        With no `drive`, the speed stays as it is.
+        """
         steps = math.ceil(dt / LONGEST_STEP)
         # One instant of a command says nothing about a dead time that may be far from there, and in a
         # quick oscillation it even points the wrong way.
@@ -179,7 +185,7 @@ class Belief:
                 motion = model.advance(motion, angle, speed, step)
             return np.array(motion)
 
-        if self._moving and self._slopes_serve(time, dt):
+        if self._moving:
             moving = Linear(move(self.motion, self.model.calibration, FLOATS), *self._moving[1:])
         else:
             moving = self.filter.linearise(lambda _: move(*self._points, ARRAYS))

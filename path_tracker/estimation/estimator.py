@@ -1,4 +1,4 @@
-"""Follow the vehicle's motion from odometry and from the commands sent, and forecast it."""
+"""Follow the vehicle's motion from odometry and from the commands sent."""
 
 from __future__ import annotations
 
@@ -24,26 +24,28 @@ from path_tracker.faults import Fault, Stop
 from path_tracker.messages import Estimates, State
 from path_tracker.numerics import Array, clamp
 from path_tracker.parameters import Parameters
+from path_tracker.path.waypoints import STANDSTILL
 from path_tracker.vehicle.model import Calibration, Model, Motion, Reading
+from path_tracker.vehicle.rest import ROLLING
 
 LONGEST_GAP = 2.0  # s; after that the motion starts afresh
 FASTEST = 150.0  # m/s
 HARDEST_CORNERING = 100.0  # m/s²; no tyre comes near it
-ROLLING = 0.3  # m/s; a vehicle that is first seen going faster was told things that we do not know
 DRIVING = 0.2  # m/s; a pose that stands still at this speed is frozen
-STILL = 0.05  # m/s; slower than this, a vehicle that is told to stop has stopped
 STOPPING_LAGS = 5.0  # of the drive, after which it has stopped whatever its speed seems to be
 BLOCK, FEWEST_STEPS = 0.5, 16  # s, and steps, from which the noises are learned at a time
 HASTY_STEPS = 6  # serve when there are outliers, which may mean that a noise is far too low
-# The most unexplained steering that is made up for, in rad. More would fight an override.
-LARGEST_ANSWER = 0.1
 SURE_TIMING = 0.03  # s; until the timing is known this well, it is learned from every step's slopes
-FORECAST_STEPS = 6  # at most; they grow longer with the dead time
 SHORTEST_BASELINE = 0.1  # m driven, besides the pose's error, before a course counts as the heading
 
 
 class Estimator:
-    """A `wary` one steers the vehicle, so it disbelieves a large jump until it has stopped."""
+    """A `wary` one steers the vehicle, so it disbelieves a large jump until it has stopped.
+
+    Every reading is filtered. What changes slowly is worked out only at a *revision*: the model's slopes,
+    the noises and the margins. That is about every 80 ms on a well-known vehicle that is well within its
+    grip, and otherwise at every reading.
+    """
 
     def __init__(self, parameters: Parameters, wary: bool = False) -> None:
         self._wary, self.jumps = wary, Jumps()
@@ -56,9 +58,11 @@ class Estimator:
         self.servo, self.drive = Servo(parameters.vehicle), History()  # hold the commands sent
         self.time = self._read_at = -math.inf  # of the motion, and of the last reading
         self.notes: list[str] = []
-        self._learned_at = 0.0
+        self.revisions = 0
+        self._learned_at, self._revising = 0.0, True
+        self._exposed = np.empty(0), np.empty(0)  # the noises' exposures, and their variances
         self._probation: warm.Probation | None = None
-        self._find_margins()
+        self._revise()
 
     @property
     def motion(self) -> Motion:
@@ -84,15 +88,17 @@ class Estimator:
             return True
         calibration, since = self.model.calibration, time - self.learning.driven_at
         stopping = calibration.speed_delay + STOPPING_LAGS * calibration.speed_time_constant
-        return bool(since < stopping and abs(self.motion.speed) > STILL)
+        return bool(since < stopping and abs(self.motion.speed) > STANDSTILL)
 
     @property
     def pose_error(self) -> float:
         """The standard deviation of a reported position."""
         return math.hypot(self.noise['position'], self.noise['wander'])
 
-    def _find_margins(self) -> None:
+    def _revise(self) -> None:
         self.margins = margins(self.belief, self.learning, bool(self.servo.stairs.size))
+        self.grip.revise()
+        self.revisions += 1
 
     def pose(self) -> tuple[float, float, float]:
         """Return the tracked point's position, and the true heading."""
@@ -114,13 +120,13 @@ class Estimator:
         self.grip.assume(estimates['vehicle.friction'][0])
         self._strength.adopt(estimates)
         self.learning.keep()
-        self._find_margins()
+        self._revise()
 
     def start_from(self, saved: Estimates) -> None:
         """The same for what was learned in an earlier run, since when the vehicle may have changed."""
         self.adopt(warm.aged(saved, Estimator(self.parameters).estimates()))
         self._probation = warm.Probation(self.belief, self.learning)
-        self._find_margins()
+        self._revise()
 
     def configure(self, parameters: Parameters) -> None:
         self.servo.configure(self.parameters.vehicle, parameters.vehicle)
@@ -129,7 +135,7 @@ class Estimator:
         self.parameters = parameters
         if self.belief.configure(parameters) or not parameters.learning.enabled:
             self.learning.keep()
-        self._find_margins()
+        self._revise()
 
     def record(self, time: float, steering: float, speed: float) -> None:
         self.servo.add(time, steering)
@@ -176,7 +182,8 @@ class Estimator:
         else:
             self._step_or_restart(state, dt)
         self._read_at = state.time
-        self._find_margins()
+        if self._revising:
+            self._revise()
 
     def _step_or_restart(self, state: State, dt: float) -> None:
         """A filter that has diverged may never find its way back, so start it again from the reading."""
@@ -198,7 +205,9 @@ class Estimator:
         if LONGEST_STEP < dt < LONGEST_GAP and self.is_under_way(self.time):
             exposures = disturbances.exposures(self.model, self.motion, dt, True, True)
             variances = self.noise.variances(exposures)[:MOVING]
+            self.belief.drop_slopes()
             self.belief.predict(self.time, dt, self.servo.levels, self.drive, variances)
+            self.belief.drop_slopes()
             self.time, self.noise.steps = time, []
 
     def _seek_heading(self, state: State, dt: float) -> None:
@@ -207,6 +216,7 @@ class Estimator:
         steering = self.servo.levels.mean(self.time - self.model.calibration.steering_delay, dt)
         servo, _ = self.model.actuate(m.servo, m.flank, steering, dt)
         self.belief.shift(x=state.x - m.x, y=state.y - m.y, speed=-m.speed, servo=servo - m.servo)
+        self._revising = True
         self.time, distance = state.time, SHORTEST_BASELINE + POSE_ERROR * self.pose_error
         if (yaw := heading.seek(state, drive, distance)) is not None:
             self._restart(replace(state, yaw=yaw, speed=drive), 2 * self.pose_error / distance)
@@ -225,22 +235,24 @@ class Estimator:
         self.grip.restart()
         self._strength.restart()
         self._outliers, self.jumps, noise.steps = Outliers(), Jumps(), []
-        self.learning.steering_error = 0.0
+        self.learning.steering_error, self._revising = 0.0, True
         if abs(speed) > ROLLING and not yaw_error:
-            self.learning.steering.doubt(state.time)
-            self.learning.drive.doubt(state.time)
+            self.learning.steering.distrust(state.time)
+            self.learning.drive.distrust(state.time)
 
     def _step(self, state: State, dt: float) -> None:
         """Predict to the reading's time, correct by it, and learn."""
         belief, learning, measurements = self.belief, self.learning, self.measurements
         drive = self.drive if learning.drive.obeys or self.jumps else None
-        exposures = disturbances.exposures(
-            self.model, self.motion, dt, learning.steering.obeys, learning.drive.obeys
-        )
-        variances = self.noise.variances(exposures)
-        trusted = learning.steering.obeys and learning.drive.obeys
-        if self.servo.stairs.size or self.margins.steering_timing > SURE_TIMING or not trusted:
+        obeying = learning.steering.obeys, learning.drive.obeys
+        unsure = self.servo.stairs.size or self.margins.steering_timing > SURE_TIMING
+        settled = all(obeying) and not (unsure or self.grip.is_strained)
+        self._revising = not (settled and belief.slopes_serve(self.time, dt))
+        if self._revising:
             belief.drop_slopes()
+            exposures = disturbances.exposures(self.model, self.motion, dt, *obeying)
+            self._exposed = exposures, self.noise.variances(exposures)
+        exposures, variances = self._exposed
         transition = belief.predict(self.time, dt, self.servo.levels, drive, variances[:MOVING])
         self.time, foreseen = state.time, self.motion
 
@@ -276,7 +288,7 @@ class Estimator:
             belief.widen(suspects(jump, self.motion.speed, wheelbase, self.noise['wander']))
             expected = belief.expect(heading)
             if jump.again and jump.name == 'across':  # no steering moves a vehicle sideways
-                learning.steering.doubt(time)
+                learning.steering.distrust(time)
         excitation = learning.excitation(
             self.parameters, self.servo.sent.latest, self.measurements.timed, time, dt
         )
@@ -315,34 +327,3 @@ class Estimator:
             if rate.used:  # whatever it taught is suspect
                 self.learning.steering.undo()
                 self.noise.restart('wander', 'sway', 'yaw wander', 'bumps', 'steering')
-
-    def forecast(self, now: float) -> Motion:
-        """Return the motion at the moment when a steering command sent now reaches the servo."""
-        model, calibration = self.model, self.model.calibration
-        answer = clamp(self.learning.steering_error, -LARGEST_ANSWER, LARGEST_ANSWER)
-        motion = self.motion._replace(steering_error=answer)
-        span = clamp(now - self.time, 0.0, LONGEST_GAP) + calibration.steering_delay
-        if span < 1e-4:
-            return motion
-        steps = math.ceil(span / (LONGEST_STEP + span / FORECAST_STEPS))
-        dt, start = span / steps, self.time - calibration.steering_delay
-        drive = self._drive_over(span)
-        for step in range(steps):
-            motion = model.advance(motion, self.servo.levels.mean(start + step * dt, dt), drive, dt)
-        return motion
-
-    def forecast_drive(self, now: float) -> tuple[float, float]:
-        """Return the distance until a speed command sent now takes effect, and the speed by then."""
-        speed, calibration = self.motion.speed, self.model.calibration
-        span = clamp(now - self.time, 0.0, LONGEST_GAP) + calibration.speed_delay + 1e-4
-        drive = self._drive_over(span)
-        if drive is None:
-            return speed * span, speed
-        gained = self.model.speed_gained(speed, calibration.speed_gain * drive, span)
-        lag = calibration.speed_time_constant
-        return speed * span + gained * (span / -math.expm1(-span / lag) - lag), speed + gained
-
-    def _drive_over(self, span: float) -> float | None:
-        """Return the mean command that reaches the drive next, or None if it does not obey."""
-        start = self.time - self.model.calibration.speed_delay
-        return self.drive.mean(start, span) if self.learning.drive.obeys else None

@@ -31,7 +31,7 @@ class Linear(NamedTuple):
 
     value: Array
     slope: Array  # a column for each state
-    bend: Array  # its second differences: twice what the slopes miss at the sigma points
+    missed: Array  # the covariance of what those slopes miss at the sigma points
 
 
 class Expectation(NamedTuple):
@@ -74,7 +74,8 @@ class Filter:
         results = function(self.points)
         changes = results[:, 1:] - results[:, :1]
         above, below = changes[:, :size], changes[:, size:]
-        return Linear(results[:, 0], (above - below) * (0.5 / spread), above + below)
+        bend = (above + below) * 0.5
+        return Linear(results[:, 0], (above - below) * (0.5 / spread), bend.dot(bend.T))
 
     def predict(self, move: Linear, noise: Array, persistence: float = 0.0) -> None:
         """x = f(x) and P = F P F' + Q, where Q is diagonal.
@@ -82,11 +83,11 @@ class Filter:
         What the slopes miss of a curved f is noise too. Being much the same from step to step, it adds
         up faster than white noise does, so it is counted `persistence` times.
         """
-        moved, slope, bend = move
+        moved, slope, missed = move
         count, covariance = len(moved), self.covariance
         self.mean[:count] = moved
         rows = slope.dot(covariance)
-        corner = rows.dot(slope.T) + bend.dot(bend.T) * (persistence / 4)
+        corner = rows.dot(slope.T) + missed * persistence
         corner.reshape(-1)[:: count + 1] += noise
         covariance[:count], covariance[:, :count] = rows, rows.T
         covariance[:count, :count] = (corner + corner.T) * 0.5

@@ -20,7 +20,7 @@ CAUTION = 1.0  # standard deviations by which the tyres are taken to saturate ea
 SMOOTHING = 0.1  # s over which forces and slip angles are averaged
 DEEP = math.atanh(PEAK) / PEAK  # times its linear slip angle at which an axle is sliding
 LEAST_SLIDE = 0.03  # rad on top, for all that else turns the course from the wheels
-STEERING_DOUBT = 0.2  # share of the wheel angle that comes on top at the front
+STEERING_MARGIN = 0.2  # share of the wheel angle that comes on top at the front
 PLAUSIBLE = 2.0  # standard deviations by which the tyres may be softer than they seem
 # Share of the stated friction. A front axle that gives less may be steered by someone else.
 FRONT_STRAIN = 0.35
@@ -63,7 +63,7 @@ class Grip:
     def restart(self) -> None:
         """Forget the motion."""
         motion, self.sliding, self.lateral = self._belief.motion, False, 0.0
-        self._since_slide = math.inf  # s
+        self._since_slide, self.is_strained = math.inf, False
         self._means = [motion.speed, motion.curvature, motion.slip, 0.0, 0.0]
 
     @property
@@ -78,9 +78,9 @@ class Grip:
         """Return what the earned friction allows, up to this share of the likely one."""
         return self._traction(min(self.friction, most * self._likely(0.0)))
 
-    def traction(self) -> Traction:
-        """Return what the tyres are likely to give."""
-        return self._traction(max(min(self._likely(0.0), self._slid_at), self.friction))
+    def revise(self) -> None:
+        """Set `traction` to what the tyres are likely to give."""
+        self.traction = self._traction(max(min(self._likely(0.0), self._slid_at), self.friction))
 
     def _traction(self, friction: float) -> Traction:
         belief, (vehicle, c) = self._belief, self._belief.model[:2]
@@ -95,7 +95,7 @@ class Grip:
 
     def spare(self) -> tuple[float, float]:
         """Return the acceleration and the braking that the tyres have to spare now."""
-        traction, squared = self.traction(), self._belief.motion.speed**2
+        traction, squared = self.traction, self._belief.motion.speed**2
         if self.sliding:
             return 0.0, 0.0
         lateral = abs(self.lateral)
@@ -116,9 +116,10 @@ class Grip:
         slides = [used for used, slides in (front, rear) if slides]
         self.sliding = bool(slides)
         self._since_slide = 0.0 if slides else self._since_slide + dt
+        used = max(front[0], rear[0])
+        self.is_strained = self.recovering or used > HARD * self.friction
         if not self._learning.active:
             return
-        used = max(front[0], rear[0])
         if slides:
             self._back_off(min(slides), was_sliding, dt)
         elif used > HARD * self.friction and self._learning.steering.obeys:
@@ -156,15 +157,15 @@ class Grip:
         spin, weight = c.inertia_ratio * yawing, GRAVITY * self._stated
 
         def judge(
-            force: float, load: float, angle: float, compliance: float, doubt: float, least: float
+            force: float, load: float, angle: float, compliance: float, margin: float, least: float
         ) -> tuple[float, bool]:
             pushes = speed > 0 and force * angle > 0 and abs(force) > least * weight
-            deep = abs(angle) > doubt + LEAST_SLIDE + DEEP * compliance * abs(force) / load
+            deep = abs(angle) > margin + LEAST_SLIDE + DEEP * compliance * abs(force) / load
             return math.hypot(force, surge) / (GRAVITY * load), pushes and deep
 
         front = lateral + (1 - centre) * spin, 1 - moved, wheel - slip - wheelbase * curvature
         rear = lateral - centre * spin, 1 + moved, -slip
         return [
-            judge(*front, softer, STEERING_DOUBT * abs(wheel), FRONT_STRAIN),
+            judge(*front, softer, STEERING_MARGIN * abs(wheel), FRONT_STRAIN),
             judge(*rear, soft, 0.0, INFORMATIVE_STRAIN),
         ]

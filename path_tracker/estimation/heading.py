@@ -7,13 +7,14 @@ import math
 
 from path_tracker.messages import State
 from path_tracker.vehicle.model import Motion
+from path_tracker.vehicle.rest import SETTLED
 
 COURSE_SPEED = 0.3  # m/s; below this a course over ground is noise, or is held from before
 SCATTER = 0.3  # rad between two readings; no heading sensor does that at rest
 EVIDENCE = 2  # so many telling readings in a row show a course over ground
 LONGEST_HOLD = 0.5  # s; a heading that is only updated less often is not held for longer
-# No course is as steady as this at rest: rad between readings, for so many of them, below this m/s.
-STEADY, STEADY_EVIDENCE, PARKED = 0.05, 10, 0.03
+# No course is as steady as this at rest: rad between readings, for so many of them.
+STEADY, STEADY_EVIDENCE = 0.05, 10
 BLANK = (0.0, math.pi / 2)  # what receivers send for no course: east, or north
 
 
@@ -44,7 +45,7 @@ class Heading:
         # A glitch comes back to the estimate, and a vehicle that is spun by hand turns evenly.
         scatters = slow and min(abs(turn), abs(step), abs(step - self._step)) > SCATTER
         flips = motion.speed < 0 and abs(turn) > math.pi - SCATTER
-        parked = abs(motion.speed) < PARKED  # its noise must not keep starting the count again
+        parked = abs(motion.speed) < SETTLED  # its noise must not keep starting the count again
         self._telling = self._telling + 1 if scatters or flips else 0
         self._steady = self._steady + parked if not drive and abs(step) < STEADY else 0
         self._turned_at, self._step = state.time, step

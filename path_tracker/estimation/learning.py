@@ -21,13 +21,14 @@ from path_tracker.estimation.priors import (
 )
 from path_tracker.estimation.review import Review
 from path_tracker.estimation.trust import Trust
-from path_tracker.numerics import GRAVITY, Array
+from path_tracker.numerics import GRAVITY, Array, clamp
 from path_tracker.parameters import Parameters
 from path_tracker.vehicle.model import Calibration, Motion
 
 RECENT = 1.0  # s over which changes of steering and speed count as excitation
 SMOOTHING = 0.25  # s; briefer errors may only be a wrong dead time
 WORST_MEMORY = 60.0  # s for which the worst of them is remembered
+LONGEST_MISFIT = 10.0  # s of disobedience that are remembered
 RIPPLE = 0.15  # s; quicker changes of curvature are not cornering
 SLOWEST = 0.04  # m/s; slower motion is lost in the pose's noise
 SLOWEST_FOREIGN = 0.3  # m/s; the same when the speed cannot be foreseen from its command
@@ -63,6 +64,7 @@ class Learning:
         self.active = False  # learning is on, and the vehicle is being driven
         self.steering_error = self._corrected = 0.0  # both smoothed
         self.worst_error = 0.0  # the largest of the former, lately
+        self.misfit_for = 0.0  # s of driving in which the steering did not obey, less those since
         self.fastest = self._fastest_lately = 0.0  # steering rates
         self.turned = self._turn = 0.0  # rad of cornering: the furthest so far, and now
         self.was_fast = False
@@ -76,6 +78,8 @@ class Learning:
         self.review.keep()
 
     def restart_clock(self) -> None:
+        """What was learned on the old clock is not to blame for a misfit on the new one."""
+        self.keep()
         self.steering.restart_clock()
         self.drive.restart_clock()
         self.driven_at = -math.inf
@@ -100,6 +104,8 @@ class Learning:
     def _judge_steering(self, time: float, dt: float) -> None:
         belief, motion = self._belief, self._belief.motion
         self.steering_error += dt / (SMOOTHING + dt) * (motion.steering_error - self.steering_error)
+        gained = -dt if self.steering.obeys else dt
+        self.misfit_for = clamp(self.misfit_for + gained * self.active, 0.0, LONGEST_MISFIT)
         error, lateral = abs(self.steering_error), motion.speed**2 * abs(motion.curvature)
         self.worst_error = max(error, self.worst_error * (1 - dt / WORST_MEMORY))
         allowed = FOREIGN_ANGLE + FOREIGN_CORNERING * lateral + belief.deviation('steering_offset')
@@ -111,7 +117,7 @@ class Learning:
             or math.hypot(motion.slope_x, motion.slope_y) > FOREIGN_SLIDE
         )
         if error > allowed or (self.active and implausible):
-            self.steering.doubt(time)
+            self.steering.distrust(time)
 
     def _judge_drive(self, foreseen: Motion, drive: History, time: float, dt: float) -> None:
         motion, calibration = self._belief.motion, self._belief.model.calibration
@@ -132,8 +138,8 @@ class Learning:
         timing = self._belief.drive_timing
         if excess > timing * max(surge, PLAUSIBLE * min(surge, GENTLE)):
             if speed < HELD:  # it is held, so its wheels have shown nothing either
-                self.steering.doubt(time)
-            self.drive.doubt(time)
+                self.steering.distrust(time)
+            self.drive.distrust(time)
 
     def excitation(
         self, parameters: Parameters, steering: float, timed: bool, time: float, dt: float

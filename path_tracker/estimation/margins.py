@@ -9,6 +9,8 @@ from path_tracker.estimation.learning import Learning
 
 MISFIT_TIME = 30.0  # s per rad; a wrong timing leaves its error times the steering rate unexplained
 LONGEST_GUESS = 2.5  # s; more than any dead time plus lag that can be driven
+BRIEF_MISFIT = 2.0  # s for which a jump or a slide may keep the steering from obeying
+CALMING = 0.3  # s added to the timing's deviation, for each second more
 STRETCH = 1.1  # times the fastest steering so far
 FIRST_BEND = 1.0  # rad; until it has turned this far, much about a vehicle is unknown
 FIRST_BEND_RATE = 0.55  # share of the steering rate that it is planned for
@@ -43,8 +45,11 @@ def margins(belief: Belief, learning: Learning, stepping: bool) -> Margins:
             planned *= FIRST_BEND_RATE
         if stepping:  # the size of a step is a guess until a bend has crossed several
             slip = max(slip, FIRST_BEND_SLIP * belief.start.of('rear_slip')[1])
+    # Steering that is far slower than believed makes the vehicle weave, and the weaving looks like an
+    # override, which teaches nothing. Gentler steering ends that.
+    misfit = CALMING * max(learning.misfit_for - BRIEF_MISFIT, 0.0)
     return Margins(
-        belief.steering_timing,
+        belief.steering_timing + misfit,
         belief.drive_timing,
         belief.deviation('steering_offset'),
         slip,

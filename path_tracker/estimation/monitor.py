@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from path_tracker.estimation.covariance import Covariance
 from path_tracker.faults import NO_ODOMETRY, Fault, Stop
 from path_tracker.messages import State
 from path_tracker.numerics import clamp
@@ -25,7 +26,8 @@ def is_finite(state: State) -> bool:
 class Monitor:
     """Passes on readings that are new and finite, and says why there has been none for too long."""
 
-    def __init__(self) -> None:
+    def __init__(self, notes: list[str]) -> None:
+        self.covariance, self._notes = Covariance(), notes
         self.period = 0.02  # between usable readings
         self.speed = 0.0  # at which the vehicle would drive blind
         self.driven = False  # it is being told to move
@@ -71,8 +73,8 @@ class Monitor:
         deviation = state.position_std or 0.0
         if not is_finite(state) or math.isnan(deviation):
             return Fault.ODOMETRY_NOT_FINITE.stop()
-        if deviation > (limit := parameters.odometry.max_position_std or parameters.max_error):
-            return Fault.POSE_UNCERTAIN.stop(limit)
+        if stop := self.covariance.check(deviation, now, parameters, self._notes):
+            return stop
         if self._last and state.time == self._last.time:
             return Fault.STAMP_FROZEN.stop()
         if now - state.time > self.timeout(parameters):
@@ -114,6 +116,7 @@ class Monitor:
         if self._frozen:  # unlike a gap, that is not likely to pass
             news_at = min(news_at, self._placed_at)
             timeout = clamp(MISSED * self._fix_period, max(timeout / 2, SHORTEST_TIMEOUT), timeout)
-        if now - news_at > timeout:
+        uncertain = self._trouble and self._trouble.fault is Fault.POSE_UNCERTAIN
+        if now - news_at > timeout or (uncertain and not self.driven):  # it must not set off
             return self._trouble or Fault.ODOMETRY_LOST.stop()
         return None

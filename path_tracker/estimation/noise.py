@@ -54,10 +54,16 @@ class Noise:
         self._rows = np.identity(rows)[:, [row for _, row in entries]]  # 1 in the row of each entry
         self._variances = self._start.copy()
         self.steps: list[Step] = []
+        self._tabulate()
+
+    def _tabulate(self) -> None:
+        self._deviations: dict[str, float] = dict(
+            zip(self._names, np.sqrt(self._variances).tolist(), strict=True)
+        )
 
     def __getitem__(self, name: str) -> float:
         """Return a source's standard deviation."""
-        return float(self._variances.item(self._names[name]) ** 0.5)
+        return self._deviations[name]
 
     def variances(self, exposures: Array) -> Array:
         """Return the variance of each row."""
@@ -68,11 +74,13 @@ class Noise:
         """Give a source this size for good."""
         row = self._names[name]
         self._variances[row] = self._least[row] = self._most[row] = deviation * deviation
+        self._tabulate()
 
     def restart(self, *names: str) -> None:
         """Go back to the first guesses of some sources."""
         for name in names:
             self._variances[self._names[name]] = self._start[self._names[name]]
+        self._tabulate()
 
     def learn(self) -> None:
         """Revise the variances from the steps that have been kept, and drop those."""
@@ -87,6 +95,7 @@ class Noise:
         self._variances = np.clip(
             self._variances * np.minimum(growth, LARGEST_GROWTH), self._least, self._most
         )
+        self._tabulate()
 
 
 def smooth(

@@ -14,7 +14,8 @@ from path_tracker.parameters.vehicle import Vehicle
 from path_tracker.vehicle.model import Reading
 
 MISFITS = ('bumps', 'steering')  # the noises that grow when steps are left out of the model
-QUICK = 0.03  # s; the lag of a servo whose every move the fit can follow, and the doubt about its timing
+# In s: the lag of a servo whose every move the fit can follow, and the uncertainty of that.
+QUICK = 0.03
 # A filter that has the timing far wrong can settle on wheels that never respond, and put all their motion
 # down to bumps. No ground is this rough, in rad per √s.
 LOST = 0.012

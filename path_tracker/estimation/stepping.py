@@ -111,9 +111,8 @@ def _log_misfit(inputs: Array, angles: Array) -> Array:
     """Return log(1 - r²), where r is the partial correlation of the angle with each delayed input."""
     present, *past = (angles[DELAYS - back : len(angles) - back] for back in range(3))
     basis, triangle = np.linalg.qr(np.column_stack([np.ones(BLOCK), *past, present]))
-    basis[:, -1] *= np.sign(
-        triangle[-1, -1]
-    )  # what the past leaves unexplained, scaled to length 1
+    # The last column is what the past leaves unexplained, scaled to length 1.
+    basis[:, -1] *= np.sign(triangle[-1, -1])
     # Column d of each of these lines a column of the basis up with the inputs of d samples earlier.
     lined = np.zeros((4, len(angles), DELAYS))
     for delay in range(DELAYS):

@@ -26,7 +26,7 @@ LUMPY = 0.5  # or this share, if it has fallen although the demand has grown
 RIPPLE = 0.03  # share of the stated limit that comes on top
 WEAKEST = 0.08  # share of a stated limit; a drive that gives less is overridden, and not weak
 STRAIGHT = 0.3  # cornering per braking; with more, the tyres' drag would pass for better brakes
-DOUBT = 0.03  # share of an estimate that is given as its standard deviation
+SPREAD = 0.03  # share of an estimate that is given as its standard deviation
 
 
 class Block(NamedTuple):
@@ -64,7 +64,7 @@ class StrengthFinder:
             name: each if each < math.inf else 0.0
             for name, each in self._belief.strength._asdict().items()
         }
-        return {name: (each, DOUBT * each) for name, each in found.items()}
+        return {name: (each, SPREAD * each) for name, each in found.items()}
 
     def restart(self) -> None:
         self._blocks: deque[Block] = deque(maxlen=BLOCKS)
@@ -132,8 +132,11 @@ class StrengthFinder:
     def _trailing(self, block: Block) -> int:
         """Return 1 if the drive is slower than any sound one would be, -1 if faster, and else 0."""
         kept = self._learning.drive.kept
-        (gain, gain_doubt), (lag, lag_doubt) = kept('speed_gain'), kept('speed_time_constant')
+        (gain, gain_deviation), (lag, lag_deviation) = (
+            kept('speed_gain'),
+            kept('speed_time_constant'),
+        )
         gap = gain * block.command - block.speed - lag * block.acceleration
-        timing = math.hypot(lag_doubt, kept('speed_delay')[1])
-        doubt = gain_doubt * block.speed + timing * abs(block.acceleration)
-        return int(math.copysign(1, gap)) if abs(gap) > TRAILING + PLAUSIBLE * doubt else 0
+        timing = math.hypot(lag_deviation, kept('speed_delay')[1])
+        deviation = gain_deviation * block.speed + timing * abs(block.acceleration)
+        return int(math.copysign(1, gap)) if abs(gap) > TRAILING + PLAUSIBLE * deviation else 0

@@ -30,7 +30,7 @@ class Trust:
         self.restart_clock()
 
     def restart_clock(self) -> None:
-        self._doubted_at = self._saved_at = -math.inf
+        self._distrusted_at = self._saved_at = -math.inf
 
     def _snapshot(self) -> tuple[Array, Array, dict[str, int]]:
         kalman, widenings = self._belief.filter, self._belief.widenings
@@ -56,15 +56,15 @@ class Trust:
     def forget(self) -> None:
         self._belief.reset({name: self._belief.cold_start.of(name) for name in self._names})
 
-    def doubt(self, time: float) -> None:
+    def distrust(self, time: float) -> None:
         if self.obeys:
             self.undo()
             self._belief.take_at_word(self._names, True)  # so that all else shows as unexplained
-        self.obeys, self._doubted_at = False, time
+        self.obeys, self._distrusted_at = False, time
 
     def teachers(self, time: float, experience: float) -> int:
         """Return the kinds of motion that may teach now, after `experience` seconds of learning."""
-        if time < self._doubted_at + PROBATION:
+        if time < self._distrusted_at + PROBATION:
             return 0
         if not self.obeys:
             self.obeys = True

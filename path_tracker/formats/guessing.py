@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from path_tracker.numerics import Array
+from path_tracker.numerics import Array, gaps_between
 from path_tracker.path.polyline import Points, turns
 
 SCATTERED = 1.75  # rad; the median turn between points in no order is 2.3, and a field's is π / 2
@@ -14,12 +14,12 @@ FLAT = 0.02  # width over length of what is only a line
 
 def looks_like_degrees(xy: Array) -> bool:
     reach, extent = np.abs(xy).max(axis=0), np.ptp(xy, axis=0).max()
-    step = np.hypot(*np.diff(xy, axis=0).T).sum() / len(xy)
+    step = gaps_between(xy).sum() / len(xy)
     on_earth = reach.max() <= 180 and reach.min() <= 90
     return bool(on_earth and extent > 0 and (step < 5e-4 or extent < min(0.5, reach.max() / 10)))
 
 
-def doubt(xy: Array, rest: Array) -> str:
+def objection(xy: Array, rest: Array) -> str:
     """Return why `xy` may not be the path, or nothing. `rest` holds the other columns of its rows."""
     points = xy[:, 0] + 1j * xy[:, 1]
     if _is_scattered(points):
@@ -70,7 +70,7 @@ def _fits_better(rival: Array, xy: Array) -> bool:
     """Whether the first column is the heading of the next two, or those are more evenly spaced."""
     if not np.isfinite(rival).all() or np.ptp(rival[:, 1]) == 0:
         return False
-    theirs, ours = (np.hypot(*np.diff(each, axis=0).T) for each in (rival, xy))
+    theirs, ours = (gaps_between(each) for each in (rival, xy))
     wider = np.ptp(rival[:, 1]) > np.ptp(xy[:, 0]) > 0 and (np.diff(rival[:, 1]) < 0).any()
     even = wider and len(xy) >= ENOUGH and _unevenness(theirs) < _unevenness(ours) / 2
     return bool(even or heading_scale(xy[:, 0], rival, closely=True))

@@ -68,19 +68,19 @@ def _check_columns(table: Table, cells: Cells, columns: dict[str, Column], xy: A
             'commas may be both separators and decimal marks here; save it with semicolons, or '
             'name the columns with the columns option',
         )
-    doubt = ''
+    objection = ''
     if unnamed > 0 or not table.names:  # a header that is too short may be shifted
         rest = np.delete(sample, pair, axis=1) if len(xy) > 3 or not table.names else sample[:, :0]
         too_large = np.abs(xy).max() >= MAX_COORDINATE
-        doubt = 'they are too large' if too_large else guessing.doubt(sample[:, pair], rest)
-    if not doubt and columns['x'].scale is None and guessing.looks_like_degrees(xy):
+        objection = 'they are too large' if too_large else guessing.objection(sample[:, pair], rest)
+    if not objection and columns['x'].scale is None and guessing.looks_like_degrees(xy):
         raise InputError(
             'its positions look like degrees, not metres; give the columns option as '
             'lat,lon or lon,lat, or as x,y if they are metres'
         )
-    if doubt:
+    if objection:
         raise InputError(
-            f'columns {pair[0] + 1} and {pair[1] + 1} may not be x and y: {doubt}; name the '
+            f'columns {pair[0] + 1} and {pair[1] + 1} may not be x and y: {objection}; name the '
             'columns in order with the columns option, as in x,y or _,x,y'
         )
     if unnamed > 0:

@@ -6,15 +6,16 @@ import math
 
 from path_tracker.clock import Clock
 from path_tracker.estimation.estimator import Estimator
+from path_tracker.estimation.forecasts import forecast_drive
 from path_tracker.faults import NO_ODOMETRY, Stop
 from path_tracker.lateral.law import Situation
 from path_tracker.lateral.steering import Steering
 from path_tracker.messages import Plan, Report, Status
 from path_tracker.numerics import FLOATS
 from path_tracker.parameters import Parameters
+from path_tracker.vehicle.rest import ROLLING
 
 WHEELS_SET = 0.02  # rad
-ROLLING = 0.3  # m/s; a faster vehicle is steered although it is told to stop
 RATE_TOLERANCE = 0.1  # share by which the steering rate may change before speeds are planned again
 RATE_TIME = 0.5  # s over which it is smoothed
 SURE_LAG = 0.9  # share of the drive's lag to lead by; a ramp cannot tell the rest from dead time
@@ -61,7 +62,13 @@ class LateralController:
         return float(angle / calibration.steering_gain + slack)
 
     def report(
-        self, now: float, lateness: float, stop: Stop | None, freewheeling: bool, may_shift: bool
+        self,
+        now: float,
+        lateness: float,
+        stop: Stop | None,
+        freewheeling: bool,
+        may_shift: bool,
+        kept: float,
     ) -> Report:
         estimator = self.estimator
         if estimator.time == -math.inf:
@@ -80,7 +87,7 @@ class LateralController:
             motion.speed,
             motion.curvature,
             estimator.pose_error,
-            *estimator.forecast_drive(now + lateness),
+            *forecast_drive(estimator, now + lateness),
             calibration.speed_time_constant,
             self.sure_speed_lag,
             calibration.speed_gain,
@@ -101,6 +108,7 @@ class LateralController:
             estimator.model.strength,
             *estimator.grip.spare(),
             self.steering.speed_limit,
+            kept,
         )
 
     def steer(
@@ -121,9 +129,8 @@ class LateralController:
         station, error, heading, _ = track.leg.locate(x, y, near)
         self._followed = plan, station
         departing = plan.departure >= 0 and status is Status.TRACKING
-        onward = (
-            track.gear * estimator.motion.speed
-        )  # a law steers the wrong way against the motion
+        # Against the motion, a law would steer the wrong way.
+        onward = track.gear * estimator.motion.speed
         if departing and not self.parameters.output.steers_at_rest:
             self._wheels_set = plan.departure
         elif clock.dt and departing:

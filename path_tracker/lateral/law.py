@@ -14,6 +14,9 @@ from path_tracker.path.leg import Leg, Place
 from path_tracker.vehicle.model import Model, Motion
 
 TOLERATED = 0.03  # wheelbases of error that the steering's limits may add, before it asks to slow
+# A design is made again after this many seconds, or when one of the others changes by this share.
+DESIGN_LIFE, SPEED_CHANGE, SETTLING_CHANGE, LAG_CHANGE = 0.5, 0.06, 0.1, 0.07
+PATIENCE = 2.0  # times those, between revisions of the estimates
 
 Design = TypeVar('Design')
 
@@ -72,6 +75,7 @@ class Situation(NamedTuple):
     stiffness: tuple[float, float]  # the slope of each axle's curve, on the path here
     settled: float  # the wheel angle at which that command would leave the linkage
     dt: float
+    revision: int  # of the estimates; it is counted up when they may have changed much
 
     def ideal(self) -> View:
         """Look past the lags of the servo and the tyres, and take the course for the heading."""
@@ -159,25 +163,28 @@ class Schedule(Generic[Design]):
 
     def __init__(self, design: Callable[[Situation, float, float], Design]) -> None:
         self._design = design
-        self._kept: tuple[Design, Parameters, float, float, float] | None = None
-        self._age = 0.0
+        self._kept: tuple[Design, Parameters, tuple[float, float, float]] | None = None
+        self._age, self._revision = 0.0, -1
 
     def at(self, situation: Situation) -> Design:
-        speed, settling = situation.track.gear * situation.speed, situation.settling
-        calibration = situation.model.calibration
         front, rear = situation.stiffness
-        lag = calibration.steering_time_constant + (1 / front + 1 / rear) * situation.speed
-        self._age += situation.dt
-        if self._kept:
-            design, parameters, old_speed, old_settling, old_lag = self._kept
+        servo = situation.model.calibration.steering_time_constant
+        speed, lag = (
+            situation.track.gear * situation.speed,
+            servo + (1 / front + 1 / rear) * situation.speed,
+        )
+        patience = 1.0 if situation.revision != self._revision else PATIENCE
+        self._age, self._revision = self._age + situation.dt, situation.revision
+        if self._kept and self._kept[1] is situation.parameters:
+            design, _, (old_speed, old_settling, old_lag) = self._kept
             if (
-                parameters is situation.parameters
-                and self._age < 0.5
-                and 0.94 < speed / old_speed < 1.06
-                and 0.9 < settling / old_settling < 1.1
-                and 0.93 < lag / old_lag < 1.07
+                self._age < patience * DESIGN_LIFE
+                and abs(speed / old_speed - 1) < patience * SPEED_CHANGE
+                and abs(situation.settling / old_settling - 1) < patience * SETTLING_CHANGE
+                and abs(lag / old_lag - 1) < patience * LAG_CHANGE
             ):
                 return design
-        design = self._design(situation, speed, settling)
-        self._kept, self._age = (design, situation.parameters, speed, settling, lag), 0.0
+        design = self._design(situation, speed, situation.settling)
+        self._kept = design, situation.parameters, (speed, situation.settling, lag)
+        self._age = 0.0
         return design

@@ -14,18 +14,16 @@ import numpy as np
 from scipy.linalg import expm
 
 from path_tracker.lateral.law import TOLERATED, Law, Schedule, Situation
+from path_tracker.lateral.preview import Preview
 from path_tracker.lateral.programme import STEPS, Programme, Solver
-from path_tracker.numerics import ARRAYS, Array
+from path_tracker.numerics import Array
 
 # The state x, the move u of the command, and the changes w of the steady curvature, slip and angle.
 ERROR, HEADING, CURVATURE, SLIP, WHEEL, COMMAND = range(6)
 MOVE, NEW_CURVATURE, NEW_SLIP, NEW_WHEEL = range(6, 10)
 
 FAIR_ANGLE = 0.3  # rad that the horizon has to see the steering unwind
-TIGHTEST = 1.05  # times the curvature at full lock; beyond it the linear model would only mislead
-OFF_PROFILE = 0.05  # share by which the speed may differ from the plan's, and still be taken for it
 
-_COUNT = np.arange(STEPS + 1.0)
 _SLOPE = np.asarray(np.gradient(np.eye(STEPS + 1), axis=0))  # per step
 
 
@@ -45,11 +43,14 @@ class Mpc(Law):
 
     def __init__(self) -> None:
         self._designs = Schedule(design)
+        self._preview: Preview | None = None
 
     def steer(self, situation: Situation) -> float:
         spacing, _, solver, leading = self._designs.at(situation)
         model, steering = situation.model, situation.steering
-        steady, duration = preview(situation, spacing), spacing / situation.speed
+        if not (self._preview and self._preview.serves(situation, spacing)):
+            self._preview = Preview(situation, spacing)
+        steady, duration = self._preview.ahead(situation), spacing / situation.speed
         aimed, slope = model.wheel_angle(steering), model.steering_slope(steering)
         lock = model.vehicle.max_steering_angle
         moves, angles, shortfall = solver.solve(
@@ -81,26 +82,6 @@ def deviation(situation: Situation, curvature: float, slip: float, wheel: float)
             situation.settled - wheel,
         )
     )
-
-
-def preview(situation: Situation, spacing: float) -> Array:
-    """Return rows of the steady curvature, slip and wheel angle, from here to the horizon."""
-    (leg, speeds, gear), speed = situation.track, abs(situation.motion.speed)
-    ahead = _COUNT * spacing
-    stations = ahead + situation.place.station
-    tightest = TIGHTEST / situation.model.vehicle.turning_radius
-    curvature = ARRAYS.clip(np.interp(stations, leg.stations, leg.curvature), -tightest, tightest)
-    curvature *= gear * situation.turning
-    squared = np.interp(stations, leg.stations, speeds) ** 2
-    gap = speed - math.sqrt(squared.item(0))
-    if abs(gap) > OFF_PROFILE * situation.speed:  # carry on as now, until the plan is met
-        onward = np.maximum(ahead * (2 * situation.acceleration) + speed * speed, 0.0)
-        squared = np.minimum(squared, onward) if gap < 0 else np.maximum(squared, onward)
-    acceleration = _SLOPE.dot(squared) * (gear / (2 * spacing))
-    slip, tangent = situation.model._replace(maths=ARRAYS).steady(
-        curvature, squared, acceleration, situation.motion.side_push, gear
-    )
-    return np.array((curvature, slip, np.arctan(tangent)))
 
 
 def design(situation: Situation, speed: float, settling: float) -> Design:

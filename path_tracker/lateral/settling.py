@@ -13,7 +13,7 @@ QUICKEST = 0.06  # s, on rigid tyres with instant steering
 TYRE_SHARE = 0.2  # of the tyres' time constant, speed × rear slip, that is added to it
 STEERING_SHARE = 0.2  # of the steering's dead time plus lag; the forecast makes up for the rest
 PERIODS = 2.0  # of the commands
-DOUBT_SHARE = 0.9  # of the standard deviation of the dead time plus lag
+TIMING_SHARE = 0.9  # of the standard deviation of the dead time plus lag
 NOISE_RATE = 0.18  # rad/s of steering that an error as large as the pose's wander may cause
 SWAY_WEIGHT = 1.8  # a mast swings faster than a pose wanders, so more of it reaches the steering
 CORRECTION_SHARE = 0.6  # of the cornering that is allowed; the bend may need the rest
@@ -26,7 +26,7 @@ def calm_distance(estimator: Estimator, speed: float, period: float) -> float:
     """Soft tyres, slow steering, slow or wandering odometry and unsure timing each call for more."""
     parameters, calibration = estimator.parameters, estimator.model.calibration
     wheelbase = parameters.vehicle.wheelbase
-    time = DOUBT_SHARE * estimator.margins.steering_timing + max(
+    time = TIMING_SHARE * estimator.margins.steering_timing + max(
         QUICKEST + TYRE_SHARE * speed * calibration.rear_slip,
         STEERING_SHARE * (calibration.steering_delay + calibration.steering_time_constant),
         PERIODS * period,

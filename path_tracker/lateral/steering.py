@@ -7,6 +7,7 @@ import operator
 
 from path_tracker.clock import Clock
 from path_tracker.estimation.estimator import Estimator
+from path_tracker.estimation.forecasts import forecast_motion
 from path_tracker.lateral.blend import Blend
 from path_tracker.lateral.compensation import Compensation
 from path_tracker.lateral.law import Law, Situation, SolveError, catching_up
@@ -55,14 +56,14 @@ class Steering:
     ) -> Situation:
         """Work out the situation in which the next command will act."""
         estimator, parameters = self.estimator, self.parameters
-        model, motion = estimator.model, estimator.forecast(clock.now)
+        model, motion = estimator.model, forecast_motion(estimator, clock.now)
         track, place, heading_error, turning = self._reference.locate(
             estimator, motion, track, station
         )
         speed = max(abs(motion.speed), min(abs(drive), 1.0), 0.1)
         rate = estimator.margins.steering_rate
         acceleration = track.gear * max(track.gear * acceleration, -model.strength.top_deceleration)
-        cornering = min(parameters.limits.correcting, estimator.grip.traction().cornering)
+        cornering = min(parameters.limits.correcting, estimator.grip.traction.cornering)
         errors = abs(place.error), abs(heading_error + motion.slip)
         self._rejoining(is_far(model.vehicle, *errors, self._steers is not self.law))
         settling = max(
@@ -86,6 +87,7 @@ class Steering:
             model.stiffness(speed * speed * place.curvature, acceleration),
             self.compensation.settled(motion),
             clock.dt,
+            estimator.revisions,
         )
         return self.situation
 

@@ -12,9 +12,8 @@ from path_tracker.parameters import Parameters
 from path_tracker.parameters.driving import LEEWAY
 from path_tracker.path.leg import Place
 from path_tracker.path.progress import Progress
+from path_tracker.vehicle.rest import ROLLING, SETTLED
 
-AT_REST = 0.03  # m/s
-ROLLING = 0.3  # m/s; a faster vehicle does not wait for its wheels to be set
 # Standard deviations by which the drive is taken to be late for a stop. An overrun cannot be mended.
 STOP_MARGIN = 2.0
 # Share of the room to path.max_error that may be lost before the steering can answer.
@@ -26,6 +25,7 @@ SLOWEST = 0.5
 WALK, UNTRIMMED = 1.0, 0.025
 UNPLANNED = 0.5  # share of the spare grip that slowing for the steering may take; it needs the rest
 RECOVERY = 0.5  # share of the acceleration limit at which speed comes back afterwards
+LIFE = 0.085  # s for which a plan serves at a steady speed; no drive responds much in that time
 
 
 class LongitudinalController:
@@ -55,7 +55,9 @@ class LongitudinalController:
         if ramp.speed > profile.reach:  # it is flat out
             acceleration = self._gear * min(ramp.acceleration, 0.0)
         place = profile.track, progress.station - profile.start, self._departure
-        return Plan(time, status, stop, speed, acceleration, *place, ramp.limit)
+        return Plan(
+            time, status, stop, speed, acceleration, *place, ramp.limit, life=LIFE * ramp.is_steady
+        )
 
     def brake(self, parameters: Parameters, report: Report, dt: float) -> None:
         self._take_up(report)
@@ -69,7 +71,7 @@ class LongitudinalController:
             self._gear = 1 if report.commanded > 0 else -1
 
     def is_at_rest(self, report: Report) -> bool:
-        return not report.commanded and abs(report.speed) < AT_REST + report.position_noise
+        return not report.commanded and abs(report.speed) < SETTLED + report.position_noise
 
     def drive(
         self,
@@ -105,6 +107,7 @@ class LongitudinalController:
                 ramp.restart(min(gear * report.speed_ahead, top))
                 self._departures += 1
             self._gear, self.following, self.at_end, self._departure = gear, True, False, -1
+            ramp.is_steady = False
             if dt:
                 limit = min(limit, self._caution(parameters, report, place, station, dt))
                 command = ramp.follow(parameters, report, profile, station, limit, dt)

@@ -22,7 +22,7 @@ REBALANCE = 0.15  # the same for what only moves the braking points a little
 MORE_ACCELERATION = 1.25  # times what a weak drive gives, in case it has recovered
 MARGIN = 0.95  # share of the braking limit that is planned; the rest is for catching up
 FIRST_BRAKING = 0.75  # share of that for the first fast bend, where the brakes are untried too
-UNKNOWN_SLIP = 0.02  # rad of doubt about the slip angle that a bend may bring
+UNKNOWN_SLIP = 0.02  # rad of uncertainty in the slip angle that a bend may bring
 MORE_GRIP = 1.05  # times the planned cornering that has to be trusted, before it is planned again
 TRAILING = 0.3  # share of the grip that braking takes, on average through a bend
 EASINGS = 6  # rounds of lowering the speed; with fewer than four, the average may not stay under
@@ -127,7 +127,7 @@ def _are_close(first: tuple[float, ...], second: tuple[float, ...], share: float
 def trusted_cornering(parameters: Parameters, report: Report) -> float:
     """Return the lateral acceleration to plan for: less than the limit until the tyres are known."""
     return min(
-        parameters.limits.max_lateral_acceleration, UNKNOWN_SLIP / (report.slip_doubt + 1e-9)
+        parameters.limits.max_lateral_acceleration, UNKNOWN_SLIP / (report.slip_deviation + 1e-9)
     )
 
 

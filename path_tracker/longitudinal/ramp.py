@@ -12,6 +12,8 @@ from path_tracker.parameters import Parameters
 URGENT = 0.1  # s in which to get back under the ceiling
 GLANCE = 0.01  # m over which the ceiling's slope is taken, at the least
 LANDING = 0.92  # share of the braking limit that is planned for a stop
+STEADY = 0.03  # share of the acceleration limit, below which the speed counts as steady
+APPROACH = 1.0  # s before the braking for a stop, from which it does not
 
 
 class Ramp:
@@ -22,6 +24,7 @@ class Ramp:
         self.acceleration = 0.0
         self.command = 0.0
         self.limit = 0.0  # the lowest limit now in force
+        self.is_steady = False  # the command may be kept for a few steps
         self._lead = math.inf
 
     def restart(self, speed: float) -> None:
@@ -32,7 +35,7 @@ class Ramp:
         braking = parameters.limits.braking_within(spare)
         self.command = parameters.braked(self.command, braking * dt)
         self.acceleration = -braking if self.command else 0.0
-        self.limit = 0.0
+        self.limit, self.is_steady = 0.0, False
 
     def follow(
         self,
@@ -64,6 +67,7 @@ class Ramp:
         )
         self.speed = clamp(self.speed + acceleration * dt, 0.0, furthest)
         self.acceleration = acceleration
+        self.is_steady = max(abs(acceleration), abs(wanted)) < STEADY * limits.max_acceleration
         # As the lag is learned, the lead grows slowly, because the vehicle has to catch it up.
         self._lead = min(report.sure_speed_lag, self._lead + 0.1 * dt)
         command = (self.speed + self._lead * acceleration) / report.speed_gain
@@ -91,6 +95,7 @@ class Ramp:
         # A gain below 1 may only be a drive that is flat out, and that will brake as it is told.
         landing = math.sqrt(2 * planned * max(room, 0.0) + step * step) - step
         landing /= max(report.speed_gain, 1.0)
+        self.is_steady &= landing > command + planned * APPROACH
         if max(landing, dead_band) < command or room <= max(dead_band, step) * dt / 2:
             command = min(command, max(landing, dead_band, self.command - braking * dt))
             if room <= max(dead_band, step) * dt / 2 and command <= dead_band:

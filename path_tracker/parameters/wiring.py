@@ -19,7 +19,12 @@ class Odometry:
         'whichever is more: at least 0.2 s or 2.5 periods, and at most 1 s.',
     )
     max_position_std: float | None = number(
-        AUTO, 0.001, 1e6, 'm', 'Stop when a pose reports more uncertainty. Auto is path.max_error.'
+        AUTO,
+        0.001,
+        1e6,
+        'm',
+        'Stop when a pose reports more uncertainty. Auto is path.max_error, but ignores a constant '
+        'covariance, and that of dead reckoning which TF corrects.',
     )
     transform_timeout: float | None = number(
         AUTO,
@@ -27,7 +32,7 @@ class Odometry:
         1e6,
         's',
         "In ROS, stop when the transform to the path's frame has not changed for "
-        'this long. Auto is 2.5 of its periods, within 0.2 and 2.5 s.',
+        'this long. Auto is 1 to 2.5 s, by its period and how far ahead it is dated.',
     )
     base_frame: str = option(
         '', 'In ROS, the TF frame of the rear axle. If set, odometry is moved there through TF.'
@@ -90,6 +95,10 @@ class Output:
     )
     send_limits: bool = option(
         False, "Fill an Ackermann message's acceleration, jerk and steering_angle_velocity."
+    )
+    dead_man: bool = option(
+        False,
+        'The base ignores `drive` unless someone holds a button, so standing still is no fault.',
     )
     max_rate: float = number(100.0, 20, 1000, 'Hz', 'In ROS, faster odometry is thinned to this.')
 

@@ -59,9 +59,8 @@ def _off_long_straights(points: Points, distance: Array, radius: float) -> Mask:
     marks = np.flatnonzero(bent)
     chords = np.abs(np.diff(points[marks]))
     spans = np.diff(distance[marks])
-    long_run = (spans > 2 * radius) & (
-        spans * (spans - chords) < 1e-6
-    )  # bows by under a millimetre
+    # A straight run bows by under a millimetre.
+    long_run = (spans > 2 * radius) & (spans * (spans - chords) < 1e-6)
     needed: Mask = bent | ~np.append(np.repeat(long_run, np.diff(marks)), False)
     return needed
 

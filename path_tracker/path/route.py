@@ -68,6 +68,11 @@ class Route:
         surplus = sum((-1) ** number * leg.length for number, leg in enumerate(self.legs))
         return self.gear or (1 if surplus >= 0 else -1)
 
+    @property
+    def tight_spots(self) -> list[tuple[float, float]]:
+        """The middle of each stretch that is tighter than the vehicle can turn."""
+        return [self.legs[leg].pose_at((start + end) / 2)[:2] for leg, start, end in self.tight]
+
     def waypoint_at(self, distance: float) -> int:
         """Return the last waypoint that lies no farther along."""
         if (distance := distance + ROUNDING) > self.loop.line:
@@ -96,9 +101,8 @@ class Route:
             notes.append(f'left out waypoint {strays[0]}{more}, far out of line among dense points')
         if not self.tight:
             return notes
-        spots = (self.legs[leg].pose_at((start + end) / 2) for leg, start, end in self.tight[:3])
         more = f' and {len(self.tight) - 3} more places' if len(self.tight) > 3 else ''
-        where = ', '.join(f'({x:.2f}, {y:.2f})' for x, y, _ in spots)
+        where = ', '.join(f'({x:.2f}, {y:.2f})' for x, y in self.tight_spots[:3])
         return [*notes, f'the path is tighter than the vehicle can turn at {where}{more}']
 
 
@@ -148,7 +152,7 @@ def build_route(path: Path, parameters: Parameters) -> Route:
         _first_gear(path, pieces),
         lap,
         +cleaned,
-        _tight_spots(legs, lap, vehicle),
+        _tight_stretches(legs, lap, vehicle),
     )
 
 
@@ -178,7 +182,7 @@ def _limits(
     return limits
 
 
-def _tight_spots(legs: list[Leg], lap: Lap, vehicle: Vehicle) -> list[tuple[int, float, float]]:
+def _tight_stretches(legs: list[Leg], lap: Lap, vehicle: Vehicle) -> list[tuple[int, float, float]]:
     bends = [
         (number, first * leg.spacing, (end - 1) * leg.spacing)
         for number, leg in enumerate(legs)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from path_tracker.errors import InputError
-from path_tracker.numerics import Array, runs
+from path_tracker.numerics import Array, gaps_between, runs
 from path_tracker.path.stands import ZERO
 from path_tracker.path.waypoints import STANDSTILL, Path
 
@@ -18,7 +18,7 @@ def from_trajectory(xy: Array, yaw: Array, times: Array, speed: Array | None) ->
     path.check()
     if len(xy) < 2 or not np.ptp(times):
         return path
-    steps, periods = np.hypot(*np.diff(xy, axis=0).T), np.diff(times)
+    steps, periods = gaps_between(xy), np.diff(times)
     still = steps <= ZERO * np.maximum(periods, 0.0)
     if speed is None:
         if (late := np.flatnonzero((periods < 0) | ((periods == 0) & ~still))).size:

@@ -1,1 +1,1 @@
-"""A simulated vehicle, closed-loop runs, and their scores and plots."""
+"""A simulated vehicle, and closed-loop runs."""

@@ -143,9 +143,8 @@ class Plant:
         drag = 0.05 * self.settings.vehicle.wheelbase**2 * self.speed * abs(self.speed) / self._mass
         free = self._engine / self._laden - drag - GRAVITY * math.sin(own.grade)
         holding = pedals.brake * own.full_brake / self._laden + 0.012 * GRAVITY
-        return free - clamp(
-            free + self.speed / dt, -holding, holding
-        )  # friction can stop it, not reverse it
+        # Friction can stop the vehicle, but not reverse it.
+        return free - clamp(free + self.speed / dt, -holding, holding)
 
     def loads(self, acceleration: float) -> tuple[float, float]:
         """Return the weight on the front and on the rear axle."""

@@ -22,8 +22,8 @@ from path_tracker.path.waypoints import Path
 from path_tracker.simulation.plant import Plant
 from path_tracker.simulation.settings import Settings, for_controllers
 from path_tracker.tracker import Tracker
+from path_tracker.vehicle.rest import MOVING
 
-CREEPING = 0.05  # m/s; slower motion has no direction to speak of
 GIVE_UP = 3.0  # s at rest without tracking
 LONGEST_HOLD = 10.0  # s
 SHORTEST = 0.9  # share of a route's length that is left when every bend is cut
@@ -113,7 +113,7 @@ class Simulation:
                 point.real, point.imag, progress.station
             )
             velocity = plant.velocity(ahead)
-            if abs(plant.speed) > CREEPING:
+            if abs(plant.speed) > MOVING:
                 course_error = math.remainder(cmath.phase(velocity) - heading, math.tau)
             self.distance += (
                 abs(velocity)
@@ -153,7 +153,7 @@ class Simulation:
             ):
                 reason = self._skipped() if laps >= 1 else ''
                 break
-            if command.status is Status.TRACKING or (abs(plant.speed) > CREEPING and command.speed):
+            if command.status is Status.TRACKING or (abs(plant.speed) > MOVING and command.speed):
                 active = plant.time
             elif self._sits_out_a_hold():
                 active, standing = plant.time, standing + 1 / plant.settings.simulator.rate

@@ -34,11 +34,7 @@ class Sensors:
         self.settings = settings
         self._random = random.Random(int(settings.simulator.seed))
         self._wander, self._yaw_wander = 0j, 0.0
-        self._fix = (
-            -math.inf,
-            0j,
-            0.0,
-        )  # when the localiser last took on its wander, and that wander
+        self._fix = -math.inf, 0j, 0.0  # the time of the last fix, and both wanders then
         self._heading = -math.inf, 0.0  # when the heading was last updated, and to what
         self._glitch_until = self._gap_until = -math.inf
         self._past: deque[Truth] = deque()

@@ -29,6 +29,27 @@ STRONGEST_STEERING = 1.6  # wheel angle per command
 UNCOMMANDED = 0.12  # rad of offset and play
 WRONG_TURN = 0.1  # rad that a vehicle may turn against its steering
 ONE_READING = 0.4  # share of that which one reading can show
+SKIDDING = 1.5  # m/s from which a vehicle may skid, if its base stops it abruptly
+
+
+class Contradictions:
+    """Both checks. They pass over the skid that may follow when a dead-man button is let go."""
+
+    def __init__(self) -> None:
+        self._course, self._turning = Course(), Turning()
+        self._may_skid = False
+
+    def check(self, state: State, estimator: Estimator, dt: float) -> Stop | None:
+        obeys, speed = estimator.learning.drive.obeys, estimator.motion.speed
+        if obeys or is_still(speed, estimator.pose_error):
+            self._may_skid = estimator.parameters.output.dead_man and speed > SKIDDING
+        believed = estimator.measurements.heading.known and not estimator.jumps
+        judged = believed and (obeys or not self._may_skid)
+        course = self._course.check(state, estimator, judged, dt)
+        return self._turning.check(estimator, judged, dt) or course
+
+    def forget_position(self) -> None:
+        self._course = Course()
 
 
 class Course:
@@ -41,7 +62,7 @@ class Course:
     def _start(self, anchor: complex | None) -> None:
         self._anchor, self._commanded, self._outside, self._leap = anchor, 0.0, 0.0, 0.0
 
-    def check(self, state: State, estimator: Estimator, dt: float) -> Stop | None:
+    def check(self, state: State, estimator: Estimator, judged: bool, dt: float) -> Stop | None:
         command, motion, here = estimator.drive.latest, estimator.motion, complex(state.x, state.y)
         noise = NOISES * estimator.pose_error
         if command:
@@ -55,8 +76,8 @@ class Course:
                 self._grace = max(self._grace, dt)
         elif not command:
             self._rolled_back = 0.0
-        if self._anchor is None or not command or self._grace > 0 or not _is_whole(estimator):
-            self._start(here if _is_whole(estimator) else None)
+        if self._anchor is None or not command or self._grace > 0 or not judged:
+            self._start(here if judged else None)
             return None
         self._commanded += abs(command) * dt
         most = max(ASTRAY * estimator.parameters.vehicle.wheelbase, LEAST_ASTRAY) + noise
@@ -82,13 +103,13 @@ class Turning:
         self._yaw = self._against = 0.0
         self._lowest = self._highest = 0.0  # where even the slowest steering could still be
 
-    def check(self, estimator: Estimator, dt: float) -> Stop | None:
+    def check(self, estimator: Estimator, judged: bool, dt: float) -> Stop | None:
         motion, vehicle = estimator.motion, estimator.parameters.vehicle
         command, share = estimator.servo.sent.latest, dt / (SLOWEST_STEERING + dt)
         self._lowest = min(command, self._lowest + share * (command - self._lowest))
         self._highest = max(command, self._highest + share * (command - self._highest))
         turn, self._yaw = math.remainder(motion.yaw - self._yaw, math.tau), motion.yaw
-        if motion.speed * estimator.drive.latest <= 0 or not _is_whole(estimator):
+        if motion.speed * estimator.drive.latest <= 0 or not judged:
             self._against = 0.0
             return None
         side, distance = math.copysign(1.0, command), abs(motion.speed) * dt
@@ -100,8 +121,3 @@ class Turning:
         excess = wrong - distance * math.tan(angle) / vehicle.wheelbase
         self._against = max(self._against + min(excess, ONE_READING * most), 0.0)
         return Fault.STEERING_WRONG.stop() if self._against > most else None
-
-
-def _is_whole(estimator: Estimator) -> bool:
-    """Whether both the position and the heading are known and believed."""
-    return estimator.measurements.heading.known and not estimator.jumps

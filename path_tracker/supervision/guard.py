@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from path_tracker.numerics import GRAVITY, clamp
 from path_tracker.parameters import Parameters
-from path_tracker.supervision.rolling import AT_REST
+from path_tracker.vehicle.rest import AT_REST
 
 LONGEST_LEAD = 1.0  # s of the drive's lag that a command may make up for
 LEAD_RATE = 3.0  # times the limits at which a command may change while it does so

@@ -1,6 +1,6 @@
 """What the two controllers write to each other once a step, and its encoding as JSON.
 
-Nothing depends on one letter arriving. Each says what its sender holds, and the other side keeps
+Nothing depends on one packet arriving. Each says what its sender holds, and the other side keeps
 attaching what is missing until it shows up there. That also heals a restart.
 """
 
@@ -41,7 +41,7 @@ class Anchor(NamedTuple):
     pose: Pose
 
 
-class Keepsake(NamedTuple):
+class Backup(NamedTuple):
     """What the lateral side keeps for a restarted longitudinal one."""
 
     memory: Memory
@@ -58,28 +58,29 @@ class Handover(NamedTuple):
     mount: Pose | None  # the rear axle in the odometry's child frame
 
 
-class ReportLetter(NamedTuple):
+class ReportPacket(NamedTuple):
     report: Report
     holdings: Holdings
     sent: Sent | None  # None until a side that has just started knows
     frame: str  # of the report
     track: int  # the name of the one that it holds
-    keepsake: Keepsake | None  # with full holdings
+    backup: Backup | None  # with full holdings
     handover: Handover | None  # now and then
+    limit: tuple[float, float] | None  # a speed limit that it has just heard, and when
 
 
-class PlanLetter(NamedTuple):
+class PlanPacket(NamedTuple):
     plan: Plan  # its track is large and seldom changes, so it goes only until the other side has it
     holdings: Holdings
     sent: Sent
-    relieving: bool  # this side writes `drive`
+    has_taken_over: bool  # this side writes `drive`
     track: int  # the name of the plan's, or 0 for none
     path_stamp: str
-    keepsake: Keepsake
+    backup: Backup
     estimates: Estimates | None  # with full holdings
 
 
-Letter = TypeVar('Letter', ReportLetter, PlanLetter)
+Packet = TypeVar('Packet', ReportPacket, PlanPacket)
 
 
 def name_of(track: Track | None) -> int:
@@ -88,16 +89,16 @@ def name_of(track: Track | None) -> int:
     return zlib.crc32(track.leg.table.tobytes() + track.speeds.tobytes(), track.gear + 1) or 1
 
 
-def encode(letter: ReportLetter | PlanLetter) -> str:
-    return _ENCODER.encode(letter)
+def encode(packet: ReportPacket | PlanPacket) -> str:
+    return _ENCODER.encode(packet)
 
 
-def decode(kind: type[Letter], text: str) -> Letter:
+def decode(kind: type[Packet], text: str) -> Packet:
     hashable: type = kind
     reader = _reader(hashable)
     assert reader
-    letter: Letter = reader(json.loads(text))
-    return letter
+    packet: Packet = reader(json.loads(text))
+    return packet
 
 
 def _plain(value: object) -> object:
@@ -107,7 +108,7 @@ def _plain(value: object) -> object:
         return base64.b64encode(value.astype('<f8').tobytes()).decode()
     if isinstance(value, np.generic):
         return value.item()
-    raise TypeError(f'a letter cannot carry {value!r}')
+    raise TypeError(f'a packet cannot carry {value!r}')
 
 
 _ENCODER = json.JSONEncoder(default=_plain, check_circular=False, separators=(',', ':'))

@@ -46,6 +46,7 @@ class Mission:
     def __init__(self, enabled: bool) -> None:
         self.mode, self.enabled = Mode.IDLE, enabled
         self.speed_limit = math.inf  # from outside
+        self.planner_limit = math.inf  # Nav2's, which neither lifts that one nor is lifted by it
         self.route: Route | None = None
         self.where, self.straying = Whereabouts(), Straying()
         self.path_age = 0.0  # s since a path last came, even the same one
@@ -60,6 +61,10 @@ class Mission:
     @property
     def progress(self) -> Progress | None:
         return self.where.progress
+
+    @property
+    def outside_limit(self) -> float:
+        return min(self.speed_limit, self.planner_limit)
 
     def _on(self, event: Event) -> None:
         resume = self._halt.fault.resume if self._halt and self._halt.fault else Resume.BY_ITSELF
@@ -92,12 +97,8 @@ class Mission:
 
     def _clear(self, obstacle: Stop | None) -> None:
         self.route = self.where.unfinished = self._recalled = None
-        self._digest, self._obstacle, self.where.at_goal, self.where.laps = (
-            '',
-            obstacle,
-            False,
-            Laps(),
-        )
+        self._digest, self._obstacle = '', obstacle
+        self.where.at_goal, self.where.laps = False, Laps()
         self._on(Event.CLEARED)
 
     def set_speed_limit(self, limit: float) -> None:
@@ -253,10 +254,10 @@ class Mission:
             return NOT_ENABLED
         limits, slowest = parameters.limits, parameters.vehicle.min_speed or 1e-3
         reverse = limits.max_reverse_speed if self.progress and self.progress.gear < 0 else math.inf
-        cap = min(self.speed_limit, limits.max_speed, reverse)
+        cap = min(self.outside_limit, limits.max_speed, reverse)
         if cap < slowest:
             names = {reverse: 'limits.max_reverse_speed', limits.max_speed: 'limits.max_speed'}
-            name = 'the outside speed limit' if cap == self.speed_limit else names[cap]
+            name = 'the outside speed limit' if cap == self.outside_limit else names[cap]
             return Stop(f'{name} is {"below vehicle.min_speed" if cap >= 1e-3 else "zero"}')
         return None
 

@@ -59,7 +59,7 @@ class Navigator:
         A report may be answered again, as after a new path. That takes no time off any ramp.
         """
         mission, parameters, longitudinal = self.mission, self.parameters, self.longitudinal
-        self._clock.tick(report.time)
+        self._clock.tick(report.time, report.kept)
         self._check_absence(report)
         mission.tick(self._clock.elapsed)
         self._supervise(report)
@@ -73,7 +73,7 @@ class Navigator:
             longitudinal.brake(parameters, report, dt)
         else:
             longitudinal.drive(
-                parameters, report, progress, mission.where.place, mission.speed_limit, dt
+                parameters, report, progress, mission.where.place, mission.outside_limit, dt
             )
             stop = self._check_rest(report)
         status = Status.ARRIVED if mission.mode is Mode.ARRIVED else Status.TRACKING
@@ -117,8 +117,9 @@ class Navigator:
         if not self.longitudinal.following:
             straying.forget_progress()
         if mission.mode is Mode.DRIVING and progress and not report.stop:
+            span = min(self._clock.dt + report.kept, self._clock.elapsed)
             stop = straying.check_error(parameters, report, progress, mission.where.place)
-            if stop := stop or straying.check_progress(parameters, report, advance, self._clock.dt):
+            if stop := stop or straying.check_progress(parameters, report, advance, span):
                 mission.halt(stop)
 
     def _check_skipping(self, report: Report, last: Report, advance: float) -> None:

@@ -11,7 +11,7 @@ from path_tracker.lateral.controller import LateralController
 from path_tracker.messages import Command, Plan, Report, State, Status, status_of
 from path_tracker.numerics import clamp
 from path_tracker.parameters import Parameters
-from path_tracker.supervision.contradictions import Course, Turning
+from path_tracker.supervision.contradictions import Contradictions
 from path_tracker.supervision.guard import Beliefs, Guard, geometric_angle, hardest_cornering
 from path_tracker.supervision.rolling import Rolling
 from path_tracker.vehicle.pedals import PedalController
@@ -23,28 +23,34 @@ HELD_WHEELS, CENTRED_WHEELS = Fault.HEADING_WRONG, Fault.STEERING_WRONG
 
 
 class Pilot:
-    """Each step is `observe`, then `command` or `stand_by`, then `report`."""
+    """Each step is `observe`, then `command` or `stand_by`, then `report` if it `needs_plan`."""
 
     def __init__(self, parameters: Parameters) -> None:
         self.parameters, self.lateral = parameters, LateralController(parameters)
-        self.estimator, self.monitor, self.clock = self.lateral.estimator, Monitor(), Clock()
+        self.estimator, self.clock = self.lateral.estimator, Clock()
+        self.monitor = Monitor(self.estimator.notes)
         self.stop: Stop | None = NO_ODOMETRY
         self._guard, self._pedals, self._rolling = Guard(), PedalController(), Rolling()
-        self._course, self._turning = Course(), Turning()
+        self._contradictions = Contradictions()
         self._finding: Stop | None = None  # a fault that halts, until the mission has heard of it
         self._blind: Stop | None = None  # why there is no odometry to drive on
         self._was_reset = False  # the clock, since the last reading
         self._enables = 0
         self._stopped_for = self._braking_for = 0.0
+        self._plan: Plan | None = None
+        self._revisions = 0  # of the estimator
+        self._revised = 1  # steps in a row that had one
+        self._allowance = math.nan
+        self._kept = 0.0  # s since the first command from that plan
 
     def configure(self, parameters: Parameters) -> None:
         self.parameters = parameters
         self.lateral.configure(parameters)
 
-    def change_frame(self) -> None:
-        """Forget the pose, which is in a frame that is no longer used."""
+    def forget_pose(self) -> None:
+        """Start from the next reading, which is in another frame or on another clock."""
         self.estimator.restart_clock()
-        self._course = Course()
+        self._contradictions.forget_position()
 
     def observe(self, state: State | None, now: float) -> None:
         """Take in the time and any new odometry, and set `stop`. The caller may then set another."""
@@ -52,9 +58,9 @@ class Pilot:
         self.clock.tick(now)
         now = self.clock.now
         if self.clock.was_reset:
-            estimator.restart_clock()
+            self.forget_pose()
             monitor.restart_clock()
-            self._course, self._was_reset = Course(), True
+            self._was_reset = True
         if not self._blind:  # or odometry that is too late would do again, as the vehicle slows
             monitor.speed = max(abs(estimator.motion.speed), abs(self._guard.speed))
         monitor.driven = bool(self._guard.speed)
@@ -65,6 +71,8 @@ class Pilot:
             estimator.coast(now - monitor.timeout(parameters))
             self._rolling.lose_sight(estimator.motion.speed)
         self.lateral.review(self.clock.dt)
+        self._revised = self._revised + 1 if estimator.revisions != self._revisions else 0
+        self._revisions = estimator.revisions
         self.stop = self._finding or self._blind or estimator.jumps.stop(estimator.time)
 
     def _take(self, state: State) -> None:
@@ -76,16 +84,24 @@ class Pilot:
         if self._was_reset and state.speed is not None and not estimator.measurements.speed.refuted:
             self._guard.hold_back(speed)
         self._was_reset = False
-        course = self._course.check(state, estimator, dt)
-        turning = self._turning.check(estimator, dt)
-        self._finding = self._finding or turning or course or estimator.finding
+        contradiction = self._contradictions.check(state, estimator, dt)
+        self._finding = self._finding or contradiction or estimator.finding
         estimator.finding = None
+
+    def needs_plan(self, plan: Plan) -> bool:
+        """Whether this one will not serve for the next step.
+
+        It is also renewed at a revision, unless every step has one. So the steps between stay short.
+        """
+        due = not 0 < self.clock.now + self.clock.period - plan.time <= plan.life
+        urgent = self.stop or self.lateral.steering.speed_limit < abs(plan.speed)
+        return due or bool(urgent) or self._revised == 1
 
     def report(self, lateness: float = 0.0) -> Report:
         """Describe the vehicle, for a speed command that will be sent `lateness` from now."""
         rolling = self._rolling
         return self.lateral.report(
-            self.clock.now, lateness, self.stop, rolling.freewheeling, rolling.may_shift
+            self.clock.now, lateness, self.stop, rolling.freewheeling, rolling.may_shift, self._kept
         )
 
     def command(self, plan: Plan) -> Command:
@@ -110,9 +126,8 @@ class Pilot:
         steering = guard.limit_steering(parameters, angle, beliefs, clock.dt)
         estimator.record(clock.now, steering, speed)
 
-        notes: tuple[str, ...] = ()
-        if estimator.notes:
-            notes, estimator.notes = tuple(estimator.notes), []
+        notes = tuple(estimator.notes)
+        estimator.notes.clear()
         pedals = None
         if parameters.output.type == 'pedals':
             measured = None if self._blind else estimator.motion.speed
@@ -123,9 +138,12 @@ class Pilot:
         outcome = status, stop.reason if stop else '', error, heading_error
         idle = self._stopped_for > LINGER
         extras = pedals, notes, idle, fault
-        return Command._make((steering, speed, acceleration, *outcome, *extras, *plan.milestone))
+        milestone = plan.milestone.further(abs(beliefs.speed) * self._kept)
+        return Command._make((steering, speed, acceleration, *outcome, *extras, *milestone))
 
     def _heed(self, plan: Plan) -> None:
+        self._kept = min(self._kept + self.clock.dt, plan.life) * (plan is self._plan)
+        self._plan = plan
         if self._finding and plan.stop == self._finding:
             self._finding = None
         if plan.enables != self._enables:
@@ -135,12 +153,13 @@ class Pilot:
 
     def _beliefs(self) -> Beliefs:
         parameters, speed = self.parameters, self.estimator.motion.speed
-        angle = geometric_angle(parameters, abs(speed))
-        needed = self.lateral.widest_command(angle, hardest_cornering(parameters, abs(speed)))
+        if self._revised:
+            angle = geometric_angle(parameters, abs(speed))
+            needed = self.lateral.widest_command(angle, hardest_cornering(parameters, abs(speed)))
+            self._allowance = max(needed - angle, 0.0)
         rolling, lag = self._rolling, self.lateral.sure_speed_lag
         slide = self.estimator.motion.slip if self.estimator.grip.recovering else 0.0
-        allowance = max(needed - angle, 0.0)
-        return Beliefs(speed, rolling.may_shift, rolling.speed, lag, allowance, slide)
+        return Beliefs(speed, rolling.may_shift, rolling.speed, lag, self._allowance, slide)
 
     def _brake(self, beliefs: Beliefs, spare: float, dt: float) -> tuple[float, float]:
         """Return the speed and the acceleration one step further down the braking ramp."""

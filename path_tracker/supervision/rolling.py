@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 
 from path_tracker.clock import LONGEST_STEP
+from path_tracker.vehicle.rest import AT_REST
 
-AT_REST, NOISES = 0.1, 5.0  # m/s, and m/s more for each metre of the pose's noise
+NOISES = 5.0  # m/s on top of AT_REST, for each metre of the pose's noise
 WINDOW = 1.0  # s over which the speed is compared
 # A vehicle that keeps more than this share of its speed over that time is not stopping.
 SLOWING = 0.9

@@ -65,9 +65,8 @@ class Straying:
     ) -> Stop | None:
         """`advance` is this step's gain along the path."""
         enough, command = HEADWAY + 3 * report.position_noise, abs(report.commanded)
-        self._gained = max(
-            self._gained + advance, -parameters.vehicle.corridor
-        )  # a jump back is not owed
+        # A pose that jumps far back need not make all of that up again.
+        self._gained = max(self._gained + advance, -parameters.vehicle.corridor)
         self._driven += abs(report.speed) * dt
         if self._gained > enough:
             self._gained = self._driven = 0.0
@@ -77,7 +76,11 @@ class Straying:
             self._anchor, self._waited, self._commanded = (report.x, report.y), 0.0, 0.0
         self._waited += dt
         self._commanded += command * dt
-        if self._waited > PATIENCE and self._commanded > 3 * enough:
+        if (
+            self._waited > PATIENCE
+            and self._commanded > 3 * enough
+            and not parameters.output.dead_man
+        ):
             return Fault.BLOCKED.stop()
         return None
 

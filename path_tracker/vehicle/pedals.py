@@ -10,8 +10,8 @@ from path_tracker.messages import PedalCommand
 from path_tracker.numerics import clamp
 from path_tracker.parameters import Parameters
 from path_tracker.parameters.wiring import Pedals
+from path_tracker.vehicle.rest import AT_REST
 
-AT_REST = 0.1  # m/s
 STUCK = 0.03  # m/s; a slower vehicle says nothing about the grade
 SMOOTHING = 0.1  # s over which the command's slope and the acceleration are taken
 ENGINE_LAG, BRAKE_LAG = 0.25, 0.1  # s from a pedal to its force, on a typical vehicle

@@ -23,8 +23,8 @@ WEAK_BRAKES = 0.75  # share of the stated braking
 def grip(run: Evidence) -> Finding | None:
     time, steps = run.fit.trace.readings.time, run.fit.trace.steps
     lateral = np.abs(steps.lateral)
-    saturation, doubt = run.estimate('tyre_saturation')
-    most = GRAVITY * friction_of(max(saturation - doubt, 0.0))
+    saturation, deviation = run.estimate('tyre_saturation')
+    most = GRAVITY * friction_of(max(saturation - deviation, 0.0))
     spent = ((steps.sliding > 0) | (lateral > SPENT * most)) & (lateral > LEAST_STRAIN) & run.moving
     if (seconds := float(spent[1:] @ np.diff(time))) < SHORTEST_SLIDE:
         return None

@@ -32,32 +32,32 @@ NORMAL = 1.48  # standard deviations per median absolute deviation
 
 def delay(run: Evidence) -> Finding:
     """A gyro times the heading well, even where the position wanders too much to be timed."""
-    (seconds, doubt), (more, more_doubt), part = (
+    (seconds, std), (more, more_std), part = (
         run.estimate('pose_delay'),
         run.estimate('heading_delay'),
         'pose',
     )
-    if run.fit.gyro and run.estimate('course_share')[0] < COURSE and more > doubt + more_doubt / 2:
-        seconds, doubt = seconds + more, max(abs(doubt - more_doubt), more_doubt / 2)
+    if run.fit.gyro and run.estimate('course_share')[0] < COURSE and more > std + more_std / 2:
+        seconds, std = seconds + more, max(abs(std - more_std), more_std / 2)
         part = 'heading' if more > seconds / 2 else part
     return Finding(
         'pose_delay',
-        run.late(run.excess(max(seconds, 0.0), doubt, DELAY)),
+        run.late(run.excess(max(seconds, 0.0), std, DELAY)),
         f'The {part} is {seconds * 1e3:.0f} ms older than its stamp.',
-        f'Each turn shows in the {part} {seconds * 1e3:.0f} ± {doubt * 1e3:.0f} ms later than in the twist. '
+        f'Each turn shows in the {part} {seconds * 1e3:.0f} ± {std * 1e3:.0f} ms later than in the twist. '
         f'In that time the vehicle drives {centimetres(abs(seconds) * run.speed)}.',
         'Stamp each pose with the time of its measurement, and not the time at which it is published.',
     )
 
 
 def askew(run: Evidence) -> Finding:
-    angle, doubt = run.estimate('heading_offset')
+    angle, std = run.estimate('heading_offset')
     side = 'left' if angle > 0 else 'right'
     return Finding(
         'heading_offset',
-        run.excess(angle, doubt, ASKEW) * run.settling * run.learned,
+        run.excess(angle, std, ASKEW) * run.settling * run.learned,
         f'The heading is {degrees(angle)} askew.',
-        f'The vehicle moves {degrees(angle, doubt)} to the {side} of the heading that it reports.',
+        f'The vehicle moves {degrees(angle, std)} to the {side} of the heading that it reports.',
         'Align the sensor, or correct its transform. This tracker learns it.',
     )
 

@@ -23,22 +23,19 @@ LEARNS = 'This tracker learns it; keep a calibration file, so that it is known f
 
 
 def play(run: Evidence) -> Finding:
-    (loose, loose_doubt), (band, band_doubt) = map(
+    (loose, loose_std), (band, band_std) = map(
         run.estimate, ('steering_play', 'steering_dead_band')
     )
-    slack, doubt = (
-        loose + 2 * band,
-        min(math.hypot(loose_doubt, 2 * band_doubt), loose_doubt + band_doubt),
-    )
+    slack, std = loose + 2 * band, min(math.hypot(loose_std, 2 * band_std), loose_std + band_std)
     ordinary = clamp(
         SLACK_CORNERING * run.parameters.vehicle.wheelbase / run.speed**2, LEAST_SLACK, SLACK
     )
-    excess = run.excess(slack, doubt, ordinary) * (not run.estimate('steering_step')[0])
+    excess = run.excess(slack, std, ordinary) * (not run.estimate('steering_step')[0])
     return Finding(
         'play',
         run.steered(excess / 2),
         f'The steering has {degrees(slack)} of play.',
-        f'Each time that the command turns back, it moves {degrees(slack, doubt)} before the wheels follow.',
+        f'Each time that the command turns back, it moves {degrees(slack, std)} before the wheels follow.',
         'Look for a valve or servo that sticks, and then for loose joints.'
         if 2 * band > loose
         else 'Tighten or replace the joints of the linkage.',
@@ -57,20 +54,20 @@ def steps(run: Evidence) -> Finding:
 
 
 def offset(run: Evidence) -> Finding:
-    angle, doubt = run.estimate('steering_offset')
+    angle, std = run.estimate('steering_offset')
     side = 'left' if angle > 0 else 'right'
     return Finding(
         'steering_offset',
-        run.steered(run.excess(angle, doubt, OFFSET)) * run.learned,
+        run.steered(run.excess(angle, std, OFFSET)) * run.learned,
         f'The steering is {degrees(angle)} out of trim, to the {side}.',
-        f'At a command of zero the wheels point {degrees(angle, doubt)} {side}.',
+        f'At a command of zero the wheels point {degrees(angle, std)} {side}.',
         f'Trim it in the base. {LEARNS}',
     )
 
 
 def gain(run: Evidence) -> Finding:
     """The gain counts at the angles that were driven, where its parts cannot stand in for one another."""
-    (centre, doubt), softening = (
+    (centre, std), softening = (
         run.estimate('steering_gain'),
         run.estimate('steering_softening')[0],
     )
@@ -80,37 +77,35 @@ def gain(run: Evidence) -> Finding:
     speed_squared = np.average(
         run.fit.trace.steps.speed[run.moving] ** 2, weights=angles**2 + 1e-12
     )
-    doubt = math.hypot(
-        doubt, TYRES * speed_squared / run.parameters.vehicle.wheelbase * (share < 1)
-    )
-    excess = run.excess(share - 1, doubt, GAIN) * (not run.assumed)
+    std = math.hypot(std, TYRES * speed_squared / run.parameters.vehicle.wheelbase * (share < 1))
+    excess = run.excess(share - 1, std, GAIN) * (not run.assumed)
     return Finding(
         'steering_gain',
         run.steered(excess * run.angle) * run.learned,
         f'The vehicle turns {abs(share - 1):.0%} {"more" if share > 1 else "less"} than it is told to.',
-        f'At commands of about {degrees(angle)}, the wheels turn {share:.2f} ± {doubt:.2f} times as far.',
+        f'At commands of about {degrees(angle)}, the wheels turn {share:.2f} ± {std:.2f} times as far.',
         f"Check vehicle.wheelbase, and the scale of the base's steering. {LEARNS}",
     )
 
 
 def asymmetry(run: Evidence) -> Finding:
-    share, doubt = run.estimate('steering_asymmetry')
+    share, std = run.estimate('steering_asymmetry')
     more, less = ('left', 'right') if share > 0 else ('right', 'left')
     return Finding(
         'steering_asymmetry',
-        run.steered(run.excess(share, doubt, ASYMMETRY) * run.angle) * run.learned,
+        run.steered(run.excess(share, std, ASYMMETRY) * run.angle) * run.learned,
         f'The vehicle turns more to the {more} than to the {less}.',
-        f'The gain is {abs(share):.0%} ± {doubt:.0%} above its mean that way, and as far below it the other.',
+        f'The gain is {abs(share):.0%} ± {std:.0%} above its mean that way, and as far below it the other.',
         f'Centre the servo arm or the linkage. {LEARNS}',
     )
 
 
 def slow(run: Evidence) -> Finding:
-    wheelbase, (delay, doubt) = run.parameters.vehicle.wheelbase, run.estimate('steering_delay')
+    wheelbase, (delay, std) = run.parameters.vehicle.wheelbase, run.estimate('steering_delay')
     ordinary = TIMING * min(wheelbase / FULL_SIZE, 1.0) ** 0.25 + wheelbase / 2 / run.speed
     return Finding(
         'slow_steering',
-        run.late(run.excess(run.timing, doubt, ordinary)),
+        run.late(run.excess(run.timing, std, ordinary)),
         f'The steering takes {run.timing:.2f} s to answer, in which the vehicle drives '
         f'{run.timing * run.speed:.1f} m.',
         f'Its dead time is {delay:.2f} s and its lag {run.timing - delay:.2f} s.'
@@ -124,12 +119,12 @@ def slow(run: Evidence) -> Finding:
 
 
 def rate(run: Evidence) -> Finding | None:
-    vehicle, (lock_time, doubt) = run.parameters.vehicle, run.estimate('steering_lock_time')
+    vehicle, (lock_time, std) = run.parameters.vehicle, run.estimate('steering_lock_time')
     if not (vehicle.max_steering_rate and lock_time):
         return None
     real, stated = vehicle.max_steering_angle / lock_time, vehicle.max_steering_rate
     soonest = vehicle.max_steering_angle / stated
-    excess = run.excess(lock_time - soonest, doubt, soonest / RATE - soonest)
+    excess = run.excess(lock_time - soonest, std, soonest / RATE - soonest)
     busy = np.mean(np.abs(run.steering_rates) > RATE * real)
     return Finding(
         'steering_rate',

@@ -13,7 +13,7 @@ from path_tracker.formats.bags.reading import Sources, find_odometry, read_log
 from path_tracker.formats.bags.storage import Bag, Topic, open_bag
 from path_tracker.formats.log import Readings
 from path_tracker.formats.recording import SPACING, Trail
-from path_tracker.numerics import runs
+from path_tracker.numerics import gaps_between, runs
 from path_tracker.parameters import Parameters, schema
 from path_tracker.parameters.vehicle import ANY_VEHICLE
 from path_tracker.path.waypoints import STANDSTILL, Path
@@ -42,7 +42,7 @@ def _planned(bag: Bag, topic: Topic) -> Path:
     for _, _, data in bag.messages([topic]):
         path = collecting.read_path(data, topic, False)
         names.add(path.digest())
-        if (length := float(np.hypot(*np.diff(path.xy, axis=0).T).sum())) > longest:
+        if (length := float(gaps_between(path.xy).sum())) > longest:
             best, longest = path, length
     if best is None:
         raise InputError(

@@ -17,6 +17,7 @@ from path_tracker.formats.bags.storage import Bag, Topic, decode
 from path_tracker.formats.log import Commands, Log, Notice, Order, Readings
 from path_tracker.formats.ros import controls, poses, wire
 from path_tracker.formats.ros.poses import Pose
+from path_tracker.messages import Status
 from path_tracker.numerics import Array
 from path_tracker.parameters import Parameters
 from path_tracker.parameters.presets import read_values
@@ -80,7 +81,7 @@ class _Reader:
             sources.steering: self._wheels.take,
             status: self._take_status,
         }
-        takers.update(dict.fromkeys(topics.of_type(bag, topics.TRANSFORMS), self._transforms.take))
+        takers |= dict.fromkeys(topics.transforms(bag, sources.odometry), self._transforms.take)
         self._collect({topic: take for topic, take in takers.items() if topic}, show)
         self._first, (arrivals, stamps, *columns), strangers = self._odometry.commonest()
         if strangers:
@@ -98,12 +99,11 @@ class _Reader:
             self._notes.append(
                 'the clock was reset in this bag; the parts are put one after another'
             )
-        when = clock.arrived(np.array([each.time for each in self._notices])).tolist()
         return Log(
             readings,
             self._commands(clock),
             self._orders(clock, arrivals, columns),
-            [each._replace(time=time) for each, time in zip(self._notices, when, strict=True)],
+            self._statuses(clock),
             bag.notes + self._notes,
             self._frame,
             self._frame_fault,
@@ -134,6 +134,13 @@ class _Reader:
         if message.name.endswith('path_tracker'):
             said = values.get('reason', ''), values.get('fault', '')
             self._notices.append(Notice(time, message.message, *said))
+
+    def _statuses(self, clock: Clock) -> list[Notice]:
+        """A tracker that only waited, as in passive mode, says nothing about the run."""
+        if all(each.status == Status.WAITING for each in self._notices):
+            return []
+        times = clock.arrived(np.array([each.time for each in self._notices])).tolist()
+        return [each._replace(time=time) for each, time in zip(self._notices, times, strict=True)]
 
     def _readings(self, clock: Clock, arrivals: Array, columns: list[Array]) -> Readings:
         first, settings = self._first, self._parameters.odometry

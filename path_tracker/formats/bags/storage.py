@@ -72,7 +72,10 @@ class Bag:
         if not file.exists():
             raise InputError('there is no such file or folder')
         if not is_bag(file):
-            raise InputError(NO_BAG)
+            inside = sorted(each.name for each in file.glob('*') if each.is_dir() and is_bag(each))
+            raise InputError(
+                f'it is a folder of bags: give one, such as {inside[-1]}' if inside else NO_BAG
+            )
         failures = []
         try:
             self._add(file)

@@ -92,6 +92,20 @@ def beside(bag: Bag, odometry: Topic, drive: Topic | None, name: str, kind: str)
     return fitting[0] if remapped else None
 
 
+def transforms(bag: Bag, odometry: Topic) -> list[Topic]:
+    """As in the nodes, a vehicle whose namespace has its own `tf` uses no other."""
+    spaces: dict[str, list[Topic]] = {}
+    for topic in of_type(bag, TRANSFORMS):
+        space, _, name = f'/{topic.name.lstrip("/")}'.rpartition('/')
+        if name in ('tf', 'tf_static'):
+            spaces.setdefault(space, []).append(topic)
+    ours = [space for space in spaces if f'/{odometry.name.lstrip("/")}'.startswith(f'{space}/')]
+    moving = [space for space in ours if any(each.name.endswith('tf') for each in spaces[space])]
+    if moving and (space := max(moving, key=len)):
+        return spaces[space]
+    return [topic for space in ours for topic in spaces[space]] or of_type(bag, TRANSFORMS)
+
+
 def _is_pedals(bag: Bag, topic: Topic) -> bool:
     """A joystick has the same type, but more than three axes and one button."""
     with contextlib.suppress(InputError):
