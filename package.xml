@@ -2,12 +2,13 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>path_tracker</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Self-calibrating path tracking for car-like vehicles.</description>
   <maintainer email="maintainers@path-tracker.example">path_tracker maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <exec_depend>ackermann_msgs</exec_depend>
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
@@ -27,7 +28,7 @@
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
-  <exec_depend>tf2_ros_py</exec_depend>
+  <exec_depend>tf2_py</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
 
   <test_depend>launch_testing</test_depend>

@@ -11,11 +11,12 @@ NODES = (
     'path_publisher',
     'path_recorder',
     'follow_path_server',
+    'watchdog',
 )
 
 setup(
     name='path_tracker',
-    version='0.1.0',
+    version='0.2.0',
     description='Self-calibrating path tracking for car-like vehicles.',
     license='Apache-2.0',
     python_requires='>=3.10',
@@ -32,6 +33,7 @@ setup(
             for folder in (
                 'config',
                 'config/gazebo',
+                'config/nav2',
                 'config/platforms',
                 'config/simulation',
                 'tracks',

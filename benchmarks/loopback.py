@@ -21,7 +21,9 @@ def isolate() -> None:
         'ROS_LOCALHOST_ONLY',
     ):
         os.environ.pop(name, None)
-    os.environ['ROS_DOMAIN_ID'] = str(50 + os.getpid() % 50)
+    worker = os.environ.get('PYTEST_XDIST_WORKER')  # gw0, gw1 and so on; each needs its own domain
+    number = os.getppid() + int(worker[2:]) if worker else os.getpid()
+    os.environ['ROS_DOMAIN_ID'] = str(50 + number % 50)
     os.environ['CYCLONEDDS_URI'] = CYCLONE.format(INTERFACE)
     if 'humble' not in os.environ.get('ROS_DISTRO', os.environ.get('AMENT_PREFIX_PATH', '')):
         os.environ['ROS_AUTOMATIC_DISCOVERY_RANGE'] = 'LOCALHOST'

@@ -32,6 +32,9 @@ from path_tracker.parameters import LATERAL, LONGITUDINAL, schema
 from path_tracker.simulation.plant import Plant
 from path_tracker.simulation.settings import Settings
 
+# Fast DDS drops a reply if it has yet to discover the client, so a call is made again.
+ASKINGS, PATIENCE = 3, 10.0  # times, and s for each
+
 _NUMBERS = itertools.count()
 
 
@@ -70,7 +73,8 @@ class Rig:
         self.clock: Callable[[], float] = time.time
         self.sensor: Callable[[Odometry], Odometry | None] = lambda message: message
         self.held = False  # something keeps the vehicle from moving
-        self._folder = tempfile.TemporaryDirectory()
+        self._temporary = tempfile.TemporaryDirectory()
+        self.folder = pathlib.Path(self._temporary.name)
         self._time: float | None = None
         self._due = self._sensed_at = time.monotonic()
         self._publishers = {
@@ -103,7 +107,7 @@ class Rig:
         self.executor.shutdown()
         self.node.destroy_node()
         rclpy.shutdown(context=self.context)
-        self._folder.cleanup()
+        self._temporary.cleanup()
 
     def start(
         self,
@@ -114,7 +118,7 @@ class Rig:
     ) -> None:
         """Start nodes, by default both controllers. `prelude` is code that their processes run first."""
         for executable in executables or (LATERAL, LONGITUDINAL):
-            file = pathlib.Path(self._folder.name, f'{executable}.yaml')
+            file = self.folder / f'{executable}.yaml'
             file.write_text(
                 yaml.safe_dump(
                     {'/**': {'ros__parameters': self.values if values is None else values}}
@@ -138,10 +142,7 @@ class Rig:
                 )
 
     def log(self, executable: str = '*') -> str:
-        return ''.join(
-            file.read_text()
-            for file in sorted(pathlib.Path(self._folder.name).glob(f'{executable}.log'))
-        )
+        return ''.join(file.read_text() for file in sorted(self.folder.glob(f'{executable}.log')))
 
     def listen(
         self,
@@ -177,9 +178,13 @@ class Rig:
         try:
             self.until(client.service_is_ready)
             self.run(0.1)  # for the reply's route to be discovered too
-            future = client.call_async(kind.Request(**fields))
-            self.until(future.done)
-            return future.result()
+            for _ in range(ASKINGS):
+                future, due = client.call_async(kind.Request(**fields)), time.monotonic() + PATIENCE
+                while not future.done() and time.monotonic() < due:
+                    self.turn()
+                if future.done():
+                    return future.result()
+            raise TimeoutError(f'{service} did not answer\n{self.log()}')
         finally:
             self.node.destroy_client(client)
 
@@ -237,10 +242,8 @@ class Rig:
 
     def _odometry(self) -> Odometry:
         message = Odometry(child_frame_id='base_link')
-        (message.header.stamp.sec, message.header.stamp.nanosec), message.header.frame_id = (
-            stamp(self._advance()),
-            'map',
-        )
+        message.header.stamp.sec, message.header.stamp.nanosec = stamp(self._advance())
+        message.header.frame_id = 'map'
         state, pose, twist = self.plant.sense(), message.pose.pose, message.twist.twist
         pose.position.x, pose.position.y = state.x, state.y
         pose.orientation.z, pose.orientation.w = math.sin(state.yaw / 2), math.cos(state.yaw / 2)

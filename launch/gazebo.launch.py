@@ -1,4 +1,6 @@
-"""Drive a buggy along a path in Gazebo Harmonic. It needs ros_gz_sim and ros_gz_bridge."""
+"""Drive a buggy along a path in Gazebo Fortress or Harmonic. It needs ros_gz_sim and ros_gz_bridge."""
+
+import os
 
 from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
@@ -10,6 +12,8 @@ from launch import LaunchDescription
 from path_tracker.bundled import CONFIG
 
 EXAMPLE = CONFIG / 'gazebo'
+# Humble comes with Fortress, unless ros_gz was built for the version in GZ_VERSION.
+IS_FORTRESS = os.environ.get('GZ_VERSION', os.environ.get('ROS_DISTRO')) in ('fortress', 'humble')
 
 
 def include(package: str, file: str, **arguments: object) -> IncludeLaunchDescription:
@@ -38,7 +42,7 @@ def generate_launch_description() -> LaunchDescription:
                 'path_tracker',
                 'tracker.launch.py',
                 vehicle=str(EXAMPLE / 'buggy.yaml'),
-                platform='gazebo',
+                platform='gazebo_fortress' if IS_FORTRESS else 'gazebo',
                 use_sim_time='true',
             ),
         ]

@@ -1,7 +1,7 @@
 """Run the controllers against the simulator, on a path from a file."""
 
 from launch import LaunchDescription
-from path_tracker.nodes.launching import describe
+from path_tracker.nodes.launching.tracker import describe
 
 
 def generate_launch_description() -> LaunchDescription:

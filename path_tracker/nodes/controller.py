@@ -9,7 +9,6 @@ from collections.abc import Callable
 from typing import Generic, ParamSpec, TypeVar
 
 from nav_msgs.msg import Odometry, Path
-from rclpy.duration import Duration
 from rclpy.serialization import deserialize_message
 from std_msgs.msg import Float64
 from trajectory_msgs.msg import MultiDOFJointTrajectory
@@ -18,13 +17,13 @@ from path_tracker.errors import InputError
 from path_tracker.formats.ros import wire
 from path_tracker.messages import Command
 from path_tracker.nodes import drive, topics
-from path_tracker.nodes.base import Program, stamp
+from path_tracker.nodes.base import Program
 from path_tracker.nodes.link import Link
 from path_tracker.nodes.parameter_server import ParameterServer
 from path_tracker.nodes.status import StatusPublisher
-from path_tracker.parameters import Parameters, owner
+from path_tracker.parameters import LATERAL, Parameters, owner
 from path_tracker.supervision.failover import Side
-from path_tracker.supervision.link import PlanLetter, ReportLetter
+from path_tracker.supervision.link import PlanPacket, ReportPacket
 from path_tracker.supervision.sharing import Holdings
 
 Arguments = ParamSpec('Arguments')
@@ -33,7 +32,6 @@ OwnSide = TypeVar('OwnSide', bound=Side)
 WATCHDOG = 0.025  # s between steps when odometry does not bring them
 WINDING_DOWN = 5.0  # s that a process is given to end, on top of twice the braking time
 STOPPED_CLOCK = 0.5  # s after which a clock that has not moved is not waited for
-ACKNOWLEDGEMENT = 0.3  # s to wait for the last command to be received
 
 
 class ControllerNode(Program, Generic[OwnSide]):
@@ -48,15 +46,12 @@ class ControllerNode(Program, Generic[OwnSide]):
             lambda name: '' if owner(name) == role else owner(name),
         )
         self.side = make_side(self.server.values)
-        self._link = Link(self, role, self.guarded(self.on_letter), self.guarded(self._on_offer))
-        topics.subscribe_to_all(self, Path, 'path', self.guarded(self._on_path))
-        topics.subscribe_to_all(
-            self, MultiDOFJointTrajectory, 'trajectory', self.guarded(self._on_trajectory)
-        )
-        topics.subscribe_to_all(self, Float64, 'speed_limit', self.on_speed_limit)
-        topics.subscribe(
-            self, Odometry, 'odom', self.guarded(self.on_odometry), topics.BEST_EFFORT, raw=True
-        )
+        self._link = Link(self, role, self.guarded(self.on_packet), self.guarded(self._on_offer))
+        self.take_orders(Path, 'path', self.guarded(self._on_path))
+        self.take_orders(MultiDOFJointTrajectory, 'trajectory', self.guarded(self._on_trajectory))
+        self.take_orders(Float64, 'speed_limit', self.on_speed_limit)
+        on_odometry, sampled = self.guarded(self.on_odometry), role != LATERAL
+        topics.subscribe(self, Odometry, 'odom', on_odometry, topics.BEST_EFFORT, True, sampled)
         self._message = drive.TYPES[self.server.values.output.type]()
         self._drive = topics.publisher(self, type(self._message), 'drive')
         self.status = StatusPublisher(self)
@@ -67,7 +62,7 @@ class ControllerNode(Program, Generic[OwnSide]):
     def on_odometry(self, data: bytes) -> None:
         raise NotImplementedError
 
-    def on_letter(self, text: str) -> None:
+    def on_packet(self, text: str) -> None:
         raise NotImplementedError
 
     def on_failure(self) -> None:
@@ -102,8 +97,8 @@ class ControllerNode(Program, Generic[OwnSide]):
         if values := self.side.shared.merge(holdings):
             self.server.adopt(values)
 
-    def send(self, letter: ReportLetter | PlanLetter | None, now: float) -> None:
-        self._link.send(letter, self.side.shared.offer(now))
+    def send(self, packet: ReportPacket | PlanPacket | None, now: float) -> None:
+        self._link.send(packet, self.side.shared.offer(now))
 
     def guarded(self, callback: Callable[Arguments, None]) -> Callable[Arguments, None]:
         """Turn an unexpected exception into a stop, and then the end of the process."""
@@ -127,8 +122,7 @@ class ControllerNode(Program, Generic[OwnSide]):
     def write(self, command: Command | None, now: float) -> None:
         if command and not command.idle:
             drive.fill(self._message, command, self.server.values)
-            if header := getattr(self._message, 'header', None):
-                header.stamp.sec, header.stamp.nanosec = stamp(now)
+            drive.set_stamp(self._message, now)
             self._drive.publish(self._message)
 
     def finished(self) -> bool:
@@ -145,4 +139,4 @@ class ControllerNode(Program, Generic[OwnSide]):
     def finish(self) -> None:
         if command := self.side.last_word():
             self.write(command, self.seconds())
-            self._drive.wait_for_all_acked(Duration(seconds=ACKNOWLEDGEMENT))
+            topics.flush(self._drive)

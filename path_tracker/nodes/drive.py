@@ -11,6 +11,7 @@ from sensor_msgs.msg import Joy
 
 from path_tracker.formats.ros import controls
 from path_tracker.messages import Command, PedalCommand
+from path_tracker.nodes.base import stamp
 from path_tracker.parameters import Parameters
 
 TYPES = {
@@ -20,6 +21,12 @@ TYPES = {
     'twist_stamped': TwistStamped,
     'pedals': Joy,
 }
+
+
+def set_stamp(message: Any, now: float) -> None:
+    """Only some of the TYPES have a header."""
+    if header := getattr(message, 'header', None):
+        header.stamp.sec, header.stamp.nanosec = stamp(now)
 
 
 def fill(message: Any, command: Command, parameters: Parameters) -> None:

@@ -5,16 +5,15 @@ from __future__ import annotations
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from rclpy.node import Node
-from tf2_msgs.msg import TFMessage
 
 from path_tracker.errors import InputError
 from path_tracker.formats.ros import wire
 from path_tracker.formats.ros.paths import to_path
-from path_tracker.formats.ros.poses import Tree, moved
-from path_tracker.nodes import topics
+from path_tracker.formats.ros.poses import moved
+from path_tracker.nodes.transforms import Transforms
 from path_tracker.parameters import Parameters
-from path_tracker.supervision.failover import Arrival, LongitudinalSide
 from path_tracker.supervision.link import Anchor
+from path_tracker.supervision.longitudinal_side import Arrival, LongitudinalSide
 from path_tracker.supervision.navigator import Navigator
 
 OLDEST = 0.5  # s; an older pose does not say where the vehicle is
@@ -40,8 +39,8 @@ class Intake:
     """Works on one path at a time. Of those that come meanwhile, the side keeps the newest."""
 
     def __init__(self, node: Node, side: LongitudinalSide) -> None:
-        self._side, self._frames, self._pool = side, Tree(), ThreadPoolExecutor(1)
-        topics.subscribe(node, TFMessage, '/tf_static', self._frames.add, topics.STATIC)
+        self._side, self._pool = side, ThreadPoolExecutor(1)
+        self._transforms = Transforms(node, only_static=True)
         self._work: Future[Arrival] | None = None
         self.odometry: bytes | None = None  # the newest
         self._unplaced = False  # the newest path may have to be anchored, once there is odometry
@@ -76,7 +75,7 @@ class Intake:
         except InputError:
             frame, pose = '', None
         else:
-            pose = self._frames.on_vehicle(frame.lstrip('/'), reading)
+            pose = self._transforms.static.on_vehicle(frame.lstrip('/'), reading)
             frame = reading.frame_id.lstrip('/')
             known &= not reading.stamp or now - reading.stamp < OLDEST
         side.anchor = Anchor(shared.path_name, frame, pose if known else ()) if pose else None

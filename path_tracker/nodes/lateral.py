@@ -17,13 +17,11 @@ from path_tracker.nodes.steering_sensor import SteeringSensor
 from path_tracker.nodes.telemetry import Announcer, Telemetry
 from path_tracker.numerics import clamp
 from path_tracker.parameters import LATERAL, Parameters
-from path_tracker.supervision.failover import LateralSide
-from path_tracker.supervision.link import PlanLetter, decode
+from path_tracker.supervision.lateral_side import LateralSide
+from path_tracker.supervision.link import PlanPacket, decode
 
-OVERDUE, LONGEST_WAIT = (
-    1.6,
-    0.07,
-)  # periods of the odometry, and s at most, before a step without it
+# Periods of the odometry, and s at most, before a step is made without it.
+OVERDUE, LONGEST_WAIT = 1.6, 0.07
 
 
 class LateralNode(ControllerNode[LateralSide]):
@@ -57,6 +55,7 @@ class LateralNode(ControllerNode[LateralSide]):
         now = clock + self._lead
         state = self._frames.state(reading, self.side.frame, parameters.odometry, now)
         self._stop = self._frames.stop
+        self.side.pilot.monitor.covariance.corrected = self._frames.corrected
         if state:
             state.steering_angle = self._sensor.take(clock)
         if advanced and abs(reading.stamp - clock) > SKEW:
@@ -65,10 +64,10 @@ class LateralNode(ControllerNode[LateralSide]):
         self._step(state, now)
         self._wait = clamp(OVERDUE * self.side.pilot.monitor.period, WATCHDOG, LONGEST_WAIT)
 
-    def on_letter(self, text: str) -> None:
-        letter = decode(PlanLetter, text)
-        self.merge(letter.holdings)
-        self.side.receive(letter)
+    def on_packet(self, text: str) -> None:
+        packet = decode(PlanPacket, text)
+        self.merge(packet.holdings)
+        self.side.receive(packet)
 
     def on_failure(self) -> None:
         self.side.fail()
@@ -95,9 +94,9 @@ class LateralNode(ControllerNode[LateralSide]):
         command = side.step(state, now, self._stop)
         self.write(command, now)
         seconds = time.monotonic() - self.stepped_at
-        self.send(side.letter(frames.correction, frames.mount), now)
+        self.send(side.packet(frames.correction, frames.mount), now)
         if side.pilot.clock.was_reset:
-            frames.clear()
+            frames.restart_clock()
         if command:
             self.status.announce(command, side.path_stamp, self.server.values.limits.max_speed)
             frame = side.frame or self._odometry_frame

@@ -10,7 +10,7 @@ from std_msgs.msg import String, UInt8MultiArray
 from path_tracker.formats.ros import wire
 from path_tracker.nodes import topics
 from path_tracker.parameters import LATERAL, LONGITUDINAL
-from path_tracker.supervision.link import PlanLetter, ReportLetter, encode
+from path_tracker.supervision.link import PlanPacket, ReportPacket, encode
 
 
 class Link:
@@ -18,14 +18,14 @@ class Link:
         self,
         node: Node,
         role: str,
-        on_letter: Callable[[str], None],
+        on_packet: Callable[[str], None],
         on_offer: Callable[[bytes], None],
     ) -> None:
         peer = LONGITUDINAL if role == LATERAL else LATERAL
-        self._letters = topics.publisher(node, String, f'_link/from_{role}')
+        self._packets = topics.publisher(node, String, f'_link/from_{role}')
         self._paths = topics.publisher(node, UInt8MultiArray, f'_link/path_from_{role}')
         topics.subscribe(
-            node, String, f'_link/from_{peer}', lambda message: on_letter(message.data)
+            node, String, f'_link/from_{peer}', lambda message: on_packet(message.data)
         )
         topics.subscribe(
             node,
@@ -35,8 +35,8 @@ class Link:
             raw=True,
         )
 
-    def send(self, letter: ReportLetter | PlanLetter | None, offer: bytes | None) -> None:
-        if letter:
-            self._letters.publish(String(data=encode(letter)))
+    def send(self, packet: ReportPacket | PlanPacket | None, offer: bytes | None) -> None:
+        if packet:
+            self._packets.publish(String(data=encode(packet)))
         if offer:
             self._paths.publish(wire.wrap(offer))

@@ -6,7 +6,7 @@ import contextlib
 import math
 import time
 
-from std_msgs.msg import Int32
+from std_msgs.msg import Float64, Int32
 from std_srvs.srv import SetBool, Trigger
 
 from path_tracker.clock import SKEW
@@ -18,9 +18,11 @@ from path_tracker.nodes import topics
 from path_tracker.nodes.controller import WATCHDOG, ControllerNode
 from path_tracker.nodes.intake import Intake
 from path_tracker.parameters import LONGITUDINAL, Parameters
-from path_tracker.supervision.failover import LongitudinalSide, Role
-from path_tracker.supervision.link import ReportLetter, decode
+from path_tracker.supervision.failover import Role
+from path_tracker.supervision.link import ReportPacket, decode
+from path_tracker.supervision.longitudinal_side import LongitudinalSide
 
+IDLE = 0.1  # s between looks at the clock, while reports do not bring them
 LONELY = 3.0  # s after which it says that the other node is missing
 
 
@@ -32,6 +34,9 @@ class LongitudinalNode(ControllerNode[LongitudinalSide]):
         self.create_service(SetBool, 'enable', self._on_enable)
         self.create_service(Trigger, 'release', self._on_release)
         topics.subscribe(self, Int32, 'resume_from', self._on_resume)
+        topics.subscribe(
+            self, Float64, topics.PLANNER_LIMIT, self._on_planner_limit, topics.LATCHED
+        )
 
     def configure(self, parameters: Parameters) -> None:
         before = self.server.values
@@ -63,6 +68,10 @@ class LongitudinalNode(ControllerNode[LongitudinalSide]):
         self.side.resume_from = message.data
         self.guarded(self._answer_again)()
 
+    def _on_planner_limit(self, message: Float64) -> None:
+        self.side.navigator.mission.planner_limit = message.data
+        self.guarded(self._answer_again)()
+
     def on_speed_limit(self, data: bytes, latched: bool) -> None:
         super().on_speed_limit(data, latched)
         self.guarded(self._answer_again)()
@@ -71,11 +80,11 @@ class LongitudinalNode(ControllerNode[LongitudinalSide]):
         now = self.seconds()
         self.send(self.side.answer(now), now)
 
-    def on_letter(self, text: str) -> None:
-        letter, now, side = decode(ReportLetter, text), self.seconds(), self.side
-        self.merge(letter.holdings)
+    def on_packet(self, text: str) -> None:
+        packet, now, side = decode(ReportPacket, text), self.seconds(), self.side
+        self.merge(packet.holdings)
         self._intake.attend(now)
-        self.send(side.receive(letter, now), now)
+        self.send(side.receive(packet, now), now)
         if side.role is Role.STANDING_BY:
             self.status.withdraw()
         while side.navigator.notes:
@@ -91,7 +100,7 @@ class LongitudinalNode(ControllerNode[LongitudinalSide]):
             self.get_logger().info('waiting for lateral_controller')
         left = side.watch(self.seconds())
         if side.role is not Role.WRITING:
-            return min(left, 2 * WATCHDOG) if left > 0 else 2 * WATCHDOG
+            return min(left, IDLE) if left > 0 else IDLE
         if wall > self.stepped_at + 1.5 * WATCHDOG:
             self.guarded(self._stand_in)(None)
         return WATCHDOG
@@ -110,6 +119,6 @@ class LongitudinalNode(ControllerNode[LongitudinalSide]):
             now = max(now, state.time)
         if command := side.step(state, now):
             self.write(command, now)
-            self.send(side.letter(), now)
+            self.send(side.packet(), now)
             if not self.closing:
                 self.status.announce(command, side.path_stamp, self.server.values.limits.max_speed)

@@ -49,6 +49,10 @@ def follow_path_server() -> int:
     return run('follow_path_server.FollowPathServer')
 
 
+def watchdog() -> int:
+    return run('watchdog.Watchdog')
+
+
 def run(*classes: str) -> int:
     """Run nodes until a signal, a failure or the end of the parent, and then until each has wound down.
 
@@ -98,9 +102,7 @@ def run(*classes: str) -> int:
 
 
 def _spin(nodes: list[Program], signals: list[int], parent: int) -> None:
-    from rclpy.executors import SingleThreadedExecutor
-
-    executor = SingleThreadedExecutor()
+    executor = nodes[0].executor_kind()
     for node in nodes:
         executor.add_node(node)
     while True:
@@ -111,6 +113,8 @@ def _spin(nodes: list[Program], signals: list[int], parent: int) -> None:
         if all(node.finished() for node in nodes):
             return
         try:
+            for node in nodes:
+                node.survey()
             executor.spin_once(timeout_sec=max(wait, 0.0))
         except Exception as error:  # wind down first, since the vehicle may be moving
             nodes[0].get_logger().fatal(f'stopping after an unexpected error: {error!r}', once=True)

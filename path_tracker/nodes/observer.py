@@ -9,7 +9,6 @@ from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import Odometry, Path
 from std_msgs.msg import String
 from std_srvs.srv import SetBool
-from tf2_msgs.msg import TFMessage
 
 from path_tracker.analysis.checkup import Outcome
 from path_tracker.analysis.watch import Watch
@@ -17,10 +16,10 @@ from path_tracker.errors import InputError
 from path_tracker.formats.calibration import to_text
 from path_tracker.formats.ros import wire
 from path_tracker.formats.ros.controls import overhear
-from path_tracker.formats.ros.poses import Tree
 from path_tracker.messages import Command, Status
 from path_tracker.nodes import drive, topics
 from path_tracker.nodes.base import Program
+from path_tracker.nodes.executor import OrderlyExecutor
 from path_tracker.nodes.frames import Frames
 from path_tracker.nodes.keeper import Keeper
 from path_tracker.nodes.parameter_server import ParameterServer
@@ -34,6 +33,8 @@ REFUSAL = 'it only watches: launch it again without passive:=true'
 
 
 class ObserverNode(Program):
+    executor_kind = OrderlyExecutor  # a command that is dated late would be learned as a fault
+
     def __init__(self) -> None:
         super().__init__('observer')
         self._server = ParameterServer(self, Parameters, self._configure)
@@ -45,13 +46,11 @@ class ObserverNode(Program):
         self._verdict = topics.publisher(self, String, 'verdict', topics.LATCHED)
         self._learned = topics.publisher(self, String, 'tracking/learned')
         self._diagnostics = topics.publisher(self, DiagnosticArray, '/diagnostics')
-        queue = topics.BEST_EFFORT_QUEUE
+        queue = topics.BEST_EFFORT_BACKLOG
         topics.subscribe(self, Odometry, 'odom', self._on_odometry, queue, raw=True)
         topics.subscribe(self, drive.TYPES[parameters.output.type], 'drive', self._on_drive, queue)
-        topics.subscribe_to_all(self, Path, 'path', self._on_path)
-        self._tree, self._static = Tree(), Tree()
-        topics.subscribe(self, TFMessage, '/tf', self._tree.add, queue)
-        topics.subscribe(self, TFMessage, '/tf_static', self._on_static, topics.STATIC)
+        self.take_orders(Path, 'path', self._on_path)
+        self._transforms = self._frames.transforms
         self.create_service(SetBool, 'enable', self._on_enable)
         self._path_frame, self._due, self._notes = '', time.monotonic(), 0
 
@@ -71,27 +70,24 @@ class ObserverNode(Program):
             return
         self._path_frame = frame.lstrip('/') if count else self._path_frame
 
-    def _on_static(self, message: TFMessage) -> None:
-        self._tree.add(message)
-        self._static.add(message)
-
     def _on_drive(self, message: Any) -> None:
         command = overhear(message, self._server.values, self._watch.steering)
-        self._watch.command(self.seconds(), *command)
+        self._watch.command(self.heard_at(), *command)
 
     def _on_odometry(self, data: bytes) -> None:
         try:
             reading = wire.read_odometry(data)
         except InputError:
             return
-        watch, frames, now = self._watch, self._frames, self.seconds()
+        watch, frames, now = self._watch, self._frames, self.heard_at()
         watch.unstamped, reading = not reading.stamp, reading._replace(stamp=reading.stamp or now)
         if watch.is_too_soon(reading.stamp):
             return
-        frame = self._tree.ground(reading, self._path_frame, self._static)
-        state = frames.state(reading, frame, self._server.values.odometry, now)
+        frame = self._transforms.tree.ground(reading, self._path_frame, self._transforms.static)
+        state = frames.state(reading, frame, self._server.values.odometry, self.seconds())
         watch.set_frame(frame, frames.stop)
         if state:
+            state.position_std = None if frames.corrected else state.position_std
             state.steering_angle = self._sensor.take(now)
             watch.observe(state, now)
 

@@ -51,7 +51,7 @@ class SimulatorNode(Program):
         topics.subscribe(self, drive.TYPES[settings.output.type], 'drive', self._on_drive)
         topics.subscribe(self, PoseWithCovarianceStamped, 'initialpose', self._on_initial_pose)
         if not self._placed:
-            topics.subscribe_to_all(self, Path, 'path', self._on_path)
+            self.take_orders(Path, 'path', self._on_path)
 
     def _on_drive(self, message: Any) -> None:
         command = read_command(message, self._server.values, self._steering)

@@ -30,7 +30,7 @@ class SteeringSensor:
 
     def _receive(self, message: JointState | Float64) -> None:
         if (angle := wheel_angle(message, self._joints)) is not None:
-            self._angle, self._heard_at = angle, self._node.seconds()
+            self._angle, self._heard_at = angle, self._node.heard_at()
         elif self._heard_at == -math.inf and not self._angle:
             self._node.get_logger().warning(
                 f'steering_sensor.joints names {", ".join(self._joints)}, but a message on the '

@@ -61,10 +61,7 @@ class Telemetry:
         self._all['diagnostics'] = topics.publisher(node, DiagnosticArray, '/diagnostics')
         self._all['progress'] = topics.publisher(node, DiagnosticArray, 'progress')
         self._heard = self._all
-        self._told: tuple[float, Status | None] = (
-            0.0,
-            None,
-        )  # when progress last was, and the status
+        self._told: tuple[float, Status | None] = 0.0, None  # the last progress: when, and what
         self._slow_at = self._shapes_at = self._slowest_step = 0.0
 
     def show(self, pilot: Pilot, plan: Plan, command: Command, frame: str, seconds: float) -> None:

@@ -1,7 +1,12 @@
+import contextlib
 import math
+import os
+import signal
+import subprocess
 import time
 
 import numpy as np
+import psutil
 
 from path_tracker.simulation.shapes import arcs
 from test.support import ROVER
@@ -10,6 +15,31 @@ VEHICLE = ROVER | {'simulator.rate': 50.0, 'limits.max_acceleration': 2.0}
 RADIUS = 3.0
 RING = arcs([(20 * math.pi * RADIUS, 1 / RADIUS)], 0.2)  # ten laps
 LATENESS = 0.15  # s allowed on top of a promised time, for a busy computer
+
+
+@contextlib.contextmanager
+def launched(rig, file, *arguments, piped=False):
+    """Run one of our launch files, or another by its path, in the rig's namespace."""
+    named = ['path_tracker', f'{file}.launch.py'] if isinstance(file, str) else [str(file)]
+    with (rig.folder / 'launch.log').open('wb') as log:
+        launch = psutil.Popen(
+            ['ros2', 'launch', *named, f'namespace:={rig.namespace[1:]}', *arguments],
+            stdout=subprocess.PIPE if piped else log,
+            stderr=subprocess.STDOUT,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+            start_new_session=True,
+        )
+    try:
+        yield launch
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(launch.pid, signal.SIGKILL)
+        launch.wait()
+
+
+def end(rig, launch):
+    launch.send_signal(signal.SIGINT)
+    rig.until(lambda: launch.poll() is not None)
 
 
 def cruise(rig, *executables, path=RING, frame='map', **options):

@@ -1,6 +1,6 @@
+import contextlib
 import json
 import math
-import signal
 import subprocess
 import time
 from importlib.util import find_spec
@@ -16,63 +16,56 @@ from path_tracker.nodes import topics
 from path_tracker.parameters import LATERAL, LONGITUDINAL
 from path_tracker.parameters.presets import to_yaml
 from path_tracker.simulation.settings import for_controllers
-from test.ros.support import RING, VEHICLE, cruise, until_cruising
+from test.ros.support import RING, VEHICLE, cruise, end, launched, until_cruising
 from test.runs import joystick
 
 OFTEN = 'import path_tracker.nodes.keeper as keeper; keeper.PERIOD = 0.5'
 OFFSET = 'vehicle.steering_offset'
 
 
-def drive_by_hand(rig, condition, sign=1):
+def drive_by_hand(rig, condition, sign=1, held_up=None):
+    """`held_up` is a process that gets no CPU for 0.3 s in each second."""
     began, message = time.monotonic(), AckermannDriveStamped()
 
-    def step():
-        angle, message.drive.speed = joystick(time.monotonic() - began)
-        message.drive.steering_angle = angle
+    def send(angle, speed):
+        message.drive.steering_angle, message.drive.speed = angle, speed
+        rig.obey(sign * angle, speed)  # first, since the node that is woken may take this core
         rig.publish(AckermannDriveStamped, 'joystick', message)
-        rig.obey(sign * angle, message.drive.speed)
+
+    def step():
+        if held_up:
+            held_up.suspend() if (time.monotonic() - began) % 1 > 0.7 else held_up.resume()
+        send(*joystick(time.monotonic() - began))
         rig.run(0.04)
         return condition()
 
     rig.until(step, 60)
-    rig.plant.command(0.0, 0.0)
+    if held_up:
+        held_up.resume()
+    send(0.0, 0.0)
 
 
-class Launch:
-    def __init__(self, rig, folder, *arguments):
-        (folder / 'vehicle.yaml').write_text(to_yaml(for_controllers(VEHICLE)))
-        self.rig, self.log = rig, folder / 'launch.log'
-        self.command = [
-            *('ros2', 'launch', 'path_tracker', 'tracker.launch.py'),
-            f'vehicle:={folder / "vehicle.yaml"}',
-            f'namespace:={rig.namespace}',
-            *arguments,
-        ]
-
-    def __enter__(self):
-        with self.log.open('w') as log:
-            self.process = subprocess.Popen(
-                self.command,
-                stdout=log,
-                stderr=log,
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-            )
-        return self
-
-    def __exit__(self, *_):
-        self.process.send_signal(signal.SIGINT)
-        self.rig.until(lambda: self.process.poll() is not None)
-        print(self.log.read_text())
+@contextlib.contextmanager
+def tracker(rig, *arguments):
+    (vehicle := rig.folder / 'vehicle.yaml').write_text(to_yaml(for_controllers(VEHICLE)))
+    with launched(rig, 'tracker', f'vehicle:={vehicle}', *arguments) as launch:
+        yield launch
+        end(rig, launch)
 
 
-def test_it_watches_saves_and_then_starts_warm(make_rig, tmp_path):
+def test_it_watches_on_a_busy_computer_saves_and_then_starts_warm(make_rig, tmp_path):
     rig, file = make_rig({'simulator.steering_offset': 0.05}), tmp_path / 'rover.yaml'
     verdicts, learned = [''], []
     rig.listen(String, 'verdict', lambda message: verdicts.append(message.data), topics.LATCHED)
-    with Launch(rig, tmp_path, 'passive:=true', f'calibration:={file}', 'drive_topic:=joystick'):
+
+    def is_settled():  # the first save, after 10 s, may still be rough
+        agrees = verdicts[-1].startswith('everything agrees') and file.exists()
+        return agrees and load_calibration(file, rig.settings)[OFFSET][1] < 0.002
+
+    with tracker(rig, 'passive:=true', f'calibration:={file}', 'drive_topic:=joystick') as launch:
         rig.send_path(RING, listeners=1)
         assert not rig.call(SetBool, 'enable', data=True).success
-        drive_by_hand(rig, lambda: verdicts[-1].startswith('everything agrees') and file.exists())
+        drive_by_hand(rig, is_settled, held_up=launch.children()[0])
         assert rig.node.count_publishers(f'{rig.namespace}/joystick') == 1
     assert not rig.commands
     assert verdicts[-1].count(': ok.') == 5
@@ -81,7 +74,7 @@ def test_it_watches_saves_and_then_starts_warm(make_rig, tmp_path):
 
     rig.listen(String, 'tracking/learned', lambda message: learned.append(message.data))
     data = file.read_bytes()
-    with Launch(rig, tmp_path, f'calibration:={file}'):
+    with tracker(rig, f'calibration:={file}'):
         rig.until(lambda: learned)
     assert yaml.safe_load(learned[0])['/**']['ros__parameters'][OFFSET] == saved[0]
     assert file.read_bytes() == data  # it has learned nothing, so its doubt has not grown
@@ -89,11 +82,9 @@ def test_it_watches_saves_and_then_starts_warm(make_rig, tmp_path):
 
 def test_reversed_steering_is_named_and_nothing_is_saved(make_rig, tmp_path):
     rig, file = make_rig(), tmp_path / 'rover.yaml'
-    with Launch(
-        rig, tmp_path, 'passive:=true', f'calibration:={file}', 'drive_topic:=joystick'
-    ) as launch:
+    with tracker(rig, 'passive:=true', f'calibration:={file}', 'drive_topic:=joystick'):
         drive_by_hand(rig, lambda: 'do not enable it: check the steering' in rig.status, -1)
-    assert 'A positive angle turns it right' in launch.log.read_text()
+    assert 'A positive angle turns it right' in rig.log('launch')
     assert not file.exists()
 
 
@@ -154,21 +145,19 @@ def test_a_dump_loads_back_and_several_files_stack(make_rig, tmp_path):
     for process in rig.processes.values():
         process.kill()
     (last := tmp_path / 'last.yaml').write_text('stanley.gain: 3.0')
-    with Launch(rig, tmp_path, f'params_file:={dump},{last}') as launch:
-        rig.until(lambda: 'waiting for a path' in launch.log.read_text())
+    with tracker(rig, f'params_file:={dump},{last}'):
+        rig.until(lambda: 'waiting for a path' in rig.log('launch'))
         assert rig.get(LATERAL, *names) == [3.0, '007', 1e-5, 1.25]
 
 
 @pytest.mark.skipif(not find_spec('ros2bag'), reason='ros2 bag is not installed')
 def test_a_recorded_run_can_be_reported(make_rig, tmp_path):
     rig = make_rig()
-    with Launch(rig, tmp_path, f'record:={tmp_path / "bags"}', 'odom_topic:=odom') as launch:
+    with tracker(rig, f'record:={tmp_path / "bags"}', 'odom_topic:=odom'):
         rig.until(
-            lambda: all(
-                f"/{name}'" in launch.log.read_text() for name in ('odom', 'drive', 'status')
-            )
+            lambda: all(f"/{name}'" in rig.log('launch') for name in ('odom', 'drive', 'status'))
         )
-        rig.until(lambda: "/path'" in launch.log.read_text())
+        rig.until(lambda: "/path'" in rig.log('launch'))
         rig.send_path(RING, listeners=3)
         until_cruising(rig)
         rig.run(5)

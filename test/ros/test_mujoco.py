@@ -2,14 +2,13 @@
 
 import math
 
+import mujoco
 import numpy as np
 import pytest
 
 from path_tracker import State
 from path_tracker.simulation.shapes import arcs
 from test.support import distances
-
-mujoco = pytest.importorskip('mujoco')
 
 WHEELBASE, TRACK, RADIUS = 1.0, 0.6, 0.15
 WHEEL = (

@@ -1,18 +1,17 @@
 import math
 
 import pytest
-
-pytest.importorskip('nav2_msgs')
-
-from action_msgs.msg import GoalStatus
+from action_msgs.msg import GoalStatus, GoalStatusArray
 from nav2_msgs.action import FollowPath
 from nav2_msgs.msg import SpeedLimit
 from nav_msgs.msg import Path as PathMessage
 from rclpy.action import ActionClient
 from rclpy.serialization import deserialize_message
+from std_msgs.msg import Float64
 
 from path_tracker import Path
 from path_tracker.formats.ros import wire
+from path_tracker.nodes import topics
 from path_tracker.parameters import LATERAL, LONGITUDINAL
 from test.ros.support import RING, assert_stops, until_cruising
 from test.support import straight
@@ -59,7 +58,8 @@ def test_a_goal_is_pre_empted_without_slowing_and_the_last_one_succeeds(client):
     assert client.outcome(first).status == GoalStatus.STATUS_ABORTED
     client.rig.run(0.5)
     assert min(command.speed for command in client.rig.commands[count:]) > 1.4
-    assert (client.feedback[-1].speed, client.feedback[-1].distance_to_goal) == pytest.approx(
+    feedback = getattr(client.feedback[-1], 'tracking_feedback', client.feedback[-1])
+    assert (feedback.speed, feedback.distance_to_goal) == pytest.approx(
         (1.5, 6 - client.rig.plant.x), abs=0.4
     )
     assert client.outcome(second).status == GoalStatus.STATUS_SUCCEEDED
@@ -81,8 +81,39 @@ def test_speed_limits_and_cancel(client):
         )
         rig.run(0.8)
         assert rig.plant.speed == pytest.approx(speed, abs=0.08)
+    rig.insist(Float64, 'speed_limit', Float64(), lambda: 'limit is zero' in rig.status)
+    rig.publish(SpeedLimit, 'nav2_speed_limit', SpeedLimit(speed_limit=0.8))
+    assert rig.set(LONGITUDINAL, 'limits.max_speed', 1.51).successful
+    rig.run(1.5)
+    assert rig.commands[-1].speed == 0  # Nav2 does not lift an operator's stop
+    rig.publish(Float64, 'speed_limit', Float64(data=math.inf))
+    rig.run(2.5)
+    assert rig.plant.speed == pytest.approx(0.8, abs=0.08)
+    rig.publish(SpeedLimit, 'nav2_speed_limit', SpeedLimit())
+    until_cruising(rig)
     assert_stops(rig, goal.cancel_goal_async)
     assert client.outcome(goal).status == GoalStatus.STATUS_CANCELED
+
+
+def test_a_navigators_goal_is_driven_only_while_it_is_wanted(client):
+    rig = client.rig
+    navigator = topics.publisher(
+        rig.node, GoalStatusArray, 'navigate_to_pose/_action/status', topics.LATCHED
+    )
+
+    def tell(status):
+        navigator.publish(GoalStatusArray(status_list=[GoalStatus(status=status)]))
+
+    rig.until(navigator.get_subscription_count)
+    tell(GoalStatus.STATUS_EXECUTING)
+    rig.run(0.5)
+    client.send(RING)  # it never asks for the result, as after a timeout
+    rig.until(lambda: 'default_server_timeout' in rig.log())
+    assert not any(command.speed for command in rig.commands)
+    outcome = client.send(RING).get_result_async()
+    until_cruising(rig)
+    assert_stops(rig, lambda: tell(GoalStatus.STATUS_CANCELED))
+    assert outcome.result().status == GoalStatus.STATUS_ABORTED
 
 
 def test_failures_abort_with_a_code_where_there_is_one(client):

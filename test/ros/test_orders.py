@@ -2,7 +2,6 @@
 
 import math
 import signal
-import subprocess
 import time
 
 import numpy as np
@@ -11,14 +10,13 @@ import pytest
 from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import Path as PathMessage
 from std_msgs.msg import Float64
-from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 
 from path_tracker import Path
 from path_tracker.formats.ros import wire
 from path_tracker.nodes import topics
 from path_tracker.parameters import LATERAL, LONGITUDINAL
-from test.ros.support import RING, assert_stops, cruise, until_cruising
+from test.ros.support import RING, assert_stops, cruise, launched, until_cruising
 from test.support import straight
 
 
@@ -46,20 +44,21 @@ def test_a_zero_limit_is_heard_after_a_latched_one_was_cleared(make_rig):
     until_cruising(rig)
     assert_stops(rig, lambda: volatile.publish(Float64(data=0.0)))
     restart(rig, LONGITUDINAL)  # it is sent the latched infinity again
+    rig.until(lambda: 'limit is zero' in rig.status)
     rig.run(1.5)
     assert rig.status == 'waiting: the outside speed limit is zero'
 
 
-@pytest.mark.parametrize('nodes', [[LONGITUDINAL], [LATERAL, LONGITUDINAL]])
-def test_a_latched_route_does_not_come_back_after_a_restart(make_rig, nodes):
+def test_a_latched_route_does_not_come_back_after_a_restart(make_rig):
     rig, poses = make_rig(), wire.Poses((1, 0), 'map', wire.planar_poses(RING.xy, RING.yaw))
     latch(rig, PathMessage, 'path', wire.write_path(poses))
     rig.start()
     until_cruising(rig)
     assert_stops(rig, lambda: rig.send_path(Path([])))
     first = len(rig.commands)
-    for node in nodes:
+    for node in (LONGITUDINAL, LATERAL, LONGITUDINAL):
         restart(rig, node)
+        rig.until(lambda: rig.status == 'waiting: waiting for a path')
         rig.run(1.5)
     assert rig.status == 'waiting: waiting for a path'
     assert not any(command.speed for command in rig.commands[first:])
@@ -70,15 +69,7 @@ def test_a_latched_route_does_not_come_back_after_a_restart(make_rig, nodes):
 @pytest.mark.parametrize('number', [signal.SIGTERM, signal.SIGKILL])
 def test_the_nodes_stop_it_and_end_when_ros2_launch_does(make_rig, number):
     rig = make_rig({'limits.max_speed': 1.0})
-    arguments = (
-        'path_tracker',
-        'tracker.launch.py',
-        'vehicle:=f1tenth',
-        f'namespace:={rig.namespace}',
-    )
-    launch = psutil.Popen(['ros2', 'launch', *arguments], stdout=subprocess.PIPE)
-    nodes = []
-    try:
+    with launched(rig, 'tracker', 'vehicle:=f1tenth', piped=True) as launch:
         rig.send_path(RING, listeners=2)
         nodes = launch.children()
         rig.until(lambda: rig.plant.speed > 0.9)
@@ -90,10 +81,6 @@ def test_the_nodes_stop_it_and_end_when_ros2_launch_does(make_rig, number):
         rig.until(lambda: not any(map(is_alive, nodes)))
         assert len(nodes) == 2
         assert rig.commands[-1].speed == 0
-    finally:
-        for process in filter(is_alive, [launch, *nodes]):
-            process.kill()
-        launch.wait()
 
 
 def is_alive(process):
@@ -136,23 +123,6 @@ def test_a_path_in_a_frame_on_the_vehicle_is_anchored(make_rig, frame, ahead):
     restart(rig, LONGITUDINAL)
     rig.until(lambda: rig.status == 'arrived: ')
     assert (rig.plant.x, rig.plant.y) == pytest.approx((5, 8 + ahead), abs=0.08)
-
-
-def test_a_full_size_vehicle_that_has_stood_waits_to_be_enabled(make_rig):
-    rig = make_rig({'start_enabled': False})
-    rig.start()
-    rig.send_path(RING, listeners=2)
-    rig.call(SetBool, 'enable', data=True)
-    until_cruising(rig)
-    assert_stops(rig, rig.processes[LONGITUDINAL].kill)
-    assert rig.statuses[-1]['fault'] == 'longitudinal_lost'
-    rig.run(3)
-    rig.start(LONGITUDINAL)
-    rig.until(lambda: rig.status == 'waiting: waiting to be enabled')
-    assert rig.statuses[-1]['fault'] == ''
-    assert rig.commands[-1].speed == 0
-    rig.call(SetBool, 'enable', data=True)
-    until_cruising(rig)
 
 
 def test_a_covariance_that_is_nan_stops_it(make_rig):

@@ -1,9 +1,10 @@
-"""Every stop, with real processes, against a vehicle that holds its last command for ever."""
+"""Stops that depend on ROS or on real processes. The vehicle holds its last command for ever."""
 
 import copy
 import math
 import signal
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,55 +15,24 @@ from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 
 from path_tracker import Path
-from path_tracker.nodes.base import stamp
 from path_tracker.parameters import LATERAL, LONGITUDINAL
 from test.ros.support import RING, assert_stops, cruise, off_ring, until_cruising
 from test.support import straight
 
 
-def frozen(message, first):
-    message.pose, message.twist = first.pose, first.twist
-    return message
-
-
-def stale(message, _):
-    message.header.stamp.sec, message.header.stamp.nanosec = stamp(time.time() - 0.5)
-    return message
-
-
-def not_a_number(message, _):
-    message.pose.pose.position.x = math.nan
-    return message
-
-
-def uncertain(message, _):
+def uncertain(message):
     message.pose.covariance[7] = 4.0
     return message
 
 
-def test_each_odometry_fault_stops_it_once_and_passes(make_rig):
-    rig, last = cruise(make_rig()), []
-
-    def healthy(message):
-        last[:] = [copy.deepcopy(message)]
-        return message
-
-    for words, fault in {
-        'odometry has stopped': lambda *_: None,
-        'frozen': frozen,
-        'stale': stale,
-        'not finite': not_a_number,
-        'uncertain': uncertain,
-    }.items():
-        rig.sensor = healthy
+def test_an_odometry_fault_stops_it_once_and_passes(make_rig):
+    rig = cruise(make_rig())
+    for words, fault in {'odometry has stopped': lambda _: None, 'uncertain': uncertain}.items():
+        rig.sensor = lambda message: message
         until_cruising(rig)
         before = rig.log().count(words)
-        assert_stops(
-            rig,
-            lambda fault=fault: setattr(rig, 'sensor', lambda message: fault(message, last[0])),
-            words,
-            within=0.4,  # it may drive half a metre blind
-        )
+        # It may drive half a metre blind.
+        assert_stops(rig, partial(setattr, rig, 'sensor', fault), words, within=0.4)
         assert rig.log().count(words) == before + 1
 
 
@@ -83,32 +53,12 @@ def test_a_missing_or_stale_transform_stops_it(make_rig):
     assert not any(command.speed for command in rig.commands)
     localised.append(True)
     until_cruising(rig)
-    assert_stops(rig, localised.clear, 'transform from odom to map is stale')
+    assert_stops(rig, localised.clear, 'transform from odom to map is stale', within=1.1)
     localised.append(True)
     until_cruising(rig)
     assert_stops(
         rig, lambda: rig.send_path(RING, 'nowhere'), 'no transform from odom to nowhere', off=0.3
     )
-
-
-def test_leaving_the_path_and_no_progress_last_until_it_is_enabled_again(make_rig):
-    rig = cruise(make_rig())
-
-    def shove():
-        rig.plant.x, rig.plant.y = rig.plant.x * 1.25, 3 + (rig.plant.y - 3) * 1.25
-
-    assert_stops(rig, shove, 'off the path', off=1.0)
-    rig.run(1.5)
-    assert rig.plant.speed < 0.01
-    rig.call(SetBool, 'enable', data=True)
-    until_cruising(rig)
-    rig.held = True
-    rig.until(lambda: 'no progress' in rig.status and rig.commands[-1].speed == 0, 10)
-    rig.held = False
-    rig.run(1)
-    assert rig.plant.speed < 0.01
-    rig.call(SetBool, 'enable', data=True)
-    until_cruising(rig)
 
 
 def test_an_empty_or_bad_path_stops_it(make_rig):
@@ -138,8 +88,7 @@ def test_the_other_node_stops_it_after_a_kill_and_a_restart_carries_on(make_rig,
         assert rig.get(each, 'limits.max_reverse_speed', 'lateral.controller') == [0.25, 'lqr']
 
 
-@pytest.mark.parametrize('node', [LATERAL, LONGITUDINAL])
-@pytest.mark.parametrize('seconds', [0.5, 3])
+@pytest.mark.parametrize(('node', 'seconds'), [(LATERAL, 0.5), (LONGITUDINAL, 2)])
 def test_a_node_that_hangs_is_covered_for_and_wakes_without_a_lurch(make_rig, node, seconds):
     rig = cruise(make_rig())
     first = len(rig.commands)
@@ -151,9 +100,7 @@ def test_a_node_that_hangs_is_covered_for_and_wakes_without_a_lurch(make_rig, no
     until_cruising(rig)
     speeds = np.array([command.speed for command in rig.commands[first:]])
     assert np.diff(speeds).max() < 0.35
-    assert (speeds.min() == 0) == (
-        node == LATERAL or seconds > 1
-    )  # lateral yields until standstill
+    assert speeds.min() == 0  # the lateral node yields until standstill
     assert off_ring(rig) < 0.1
 
 

@@ -1,0 +1,17 @@
+<!-- Drive to a pose, and plan again once a second. A car cannot spin on the spot, so the only recovery is to forget old obstacles and try again. -->
+<root BTCPP_format="4" main_tree_to_execute="PathTrackerToPose">
+  <BehaviorTree ID="PathTrackerToPose">
+    <RecoveryNode number_of_retries="3">
+      <PipelineSequence>
+        <RateController hz="1.0">
+          <ComputePathToPose goal="{goal}" path="{path}" planner_id="GridBased"/>
+        </RateController>
+        <FollowPath path="{path}"/>
+      </PipelineSequence>
+      <Sequence>
+        <ClearEntireCostmap service_name="global_costmap/clear_entirely_global_costmap"/>
+        <Delay name="LookAgain" delay_msec="1500"><AlwaysSuccess/></Delay>
+      </Sequence>
+    </RecoveryNode>
+  </BehaviorTree>
+</root>
