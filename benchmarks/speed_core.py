@@ -10,11 +10,13 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
-from benchmarks.timing import RACER, Row, meander, record, seconds
+from benchmarks.timing import RACER, UNSEEN, Row, meander, record, seconds
+from benchmarks.yardstick import osqp_solves
 from path_tracker import Path, State, Tracker, load_parameters, load_path
 from path_tracker.lateral import programme
 from path_tracker.simulation.run import Simulation
@@ -35,16 +37,19 @@ def ready(path: Path, loop: bool = False) -> None:
 
 
 def api(their_mpc: float | None, their_pursuit: float | None) -> Iterator[Row]:
-    track = meander(1700)
-    default = float(np.median(steps(track, {})))
-    yield Row('Default step', f'{default * 1e6:.0f} µs')
-    if their_mpc:
-        yield Row(
-            "... against PythonRobotics' MPC",
-            f'{their_mpc * 1e3:.1f} ms: {their_mpc / default:.0f} times faster',
-            '100',
-            their_mpc / default >= 100,
-        )
+    track = meander(1700, seed=UNSEEN)
+    theirs = osqp_solves(seed=UNSEEN) if find_spec('osqp') else None
+    for label, speed in (('at 2 m/s', 2.0), ('flat out', RACER['limits.max_speed'])):
+        times = steps(track, {'limits.max_speed': speed})
+        default = float(np.median(times))
+        yield Row(f'Default step {label}', f'{default * 1e6:.0f} µs; mean {times.mean() * 1e6:.0f}')
+        if theirs is not None:
+            ratio = default / np.median(theirs)
+            result = f'{np.median(theirs) * 1e6:.0f} µs: {ratio:.2f} times as long'
+            yield Row("... against OSQP's update and warm solve", result, '1', ratio <= 1)
+        if their_mpc:
+            result = f'{their_mpc * 1e3:.1f} ms: {their_mpc / default:.0f} times faster'
+            yield Row("... against PythonRobotics' MPC", result, '150', their_mpc / default >= 150)
 
     solves = record(programme, 'constrain')
     tight = steps(

@@ -11,6 +11,7 @@ import numpy as np
 from path_tracker import Path, load_parameters
 
 RACER = load_parameters('f1tenth', simulated=True)
+UNSEEN = 41  # seeds a track that no code was tuned on
 
 
 class Row(NamedTuple):
@@ -28,6 +29,12 @@ def meander(points: int, spacing: float = 0.2, noise: float = 0.0, seed: int = 0
     )
     xy = np.cumsum(spacing * np.column_stack([np.cos(heading), np.sin(heading)]), axis=0)
     return Path(xy + random.normal(0, noise, xy.shape))
+
+
+def lap_ahead(plant: Any, radius: float) -> np.ndarray:
+    """Return 30 m of the circle through the origin, from beside a vehicle."""
+    angle = np.arctan2(plant.x, radius - plant.y) + np.arange(300) * 0.1 / radius
+    return radius * np.column_stack([np.sin(angle), 1 - np.cos(angle)])
 
 
 def seconds(action: Callable[[], Any], repeats: int = 7) -> float:
