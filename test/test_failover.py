@@ -83,6 +83,33 @@ def test_a_stop_outlasts_restarts_and_old_latched_messages(order, while_down):
         assert world.command.status is Status.WAITING
 
 
+@pytest.mark.parametrize('first', OTHER)
+def test_an_old_latched_path_stays_old_if_the_later_one_is_lost_between_two_restarts(first):
+    world = cruising(latched=True)
+    world.publish('path', Path(np.zeros((0, 2))))
+    world.run(2)
+    world.sides[OTHER[first]].shared.offer = lambda now: None
+    world.start(first)
+    world.run(0.4)
+    assert world.sides[first].shared.linked
+    world.start(OTHER[first])
+    assert not any(each.speed for each in world.run(2))
+    assert world.command.reason == 'waiting for a path'
+    world.publish('path', SLALOM)
+    assert world.run(2)[-1].speed > 1
+
+
+@pytest.mark.parametrize('deaf', OTHER)
+def test_a_latched_path_that_only_one_side_has_heard_at_the_start_is_driven(deaf):
+    world = World(ROVER)
+    world.publish('path', SLALOM, latched=True)
+    for role, inbox in world.inbox.items():
+        inbox.clear()
+        if role != deaf:
+            world.replay(role)
+    assert world.run(2)[-1].speed > 1
+
+
 def test_a_halt_outlasts_restarts():
     world = cruising(straight(30))
     world.plant.y += 0.8

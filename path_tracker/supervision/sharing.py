@@ -23,7 +23,7 @@ class Holdings(NamedTuple):
     values: dict[str, dict[str, Any]] | None  # by owner, while the versions differ
     path: int  # its name, or 0 for none
     paths: int  # how many there have been; the higher count has the later one
-    latched: list[int] | None  # only when full
+    latched: list[int] | None  # only when full: the messages heard, but for a path that it awaits
 
 
 class Arrivals:
@@ -67,6 +67,7 @@ class Shared:
         self.offered = False  # the path came from the other side, and not from its publisher
         self.was_latched = False  # it came only through the latched subscription, so it may be old
         self._peer: Holdings | None = None
+        self._awaited = 0  # the other side's path when they met
         self._differed_at = math.inf
 
     @property
@@ -123,7 +124,8 @@ class Shared:
         values = None
         if full or not self._peer or self._versions != self._peer.versions:
             values = {each: self._owned(each) for each in self._versions}
-        latched = list(self.arrivals.latched) if full else None
+        awaited = 0 if self.path else self._awaited
+        latched = [name for name in self.arrivals.latched if name != awaited] if full else None
         return Holdings(self._versions, values, self.path_name, self._paths, latched)
 
     def merge(self, peer: Holdings) -> dict[str, Any]:
@@ -148,10 +150,11 @@ class Shared:
 
     def _inherit(self, peer: Holdings, latched: list[int]) -> None:
         """A path that came before the link did is the latest, unless it is an old latched one."""
-        if self.path and peer.path and self.path_name != peer.path:
+        self._awaited = peer.path
+        if self.path and self.path_name != peer.path:
             if self.was_latched and self.path_name in latched:
                 self.path, self.path_name, self._paths = None, 0, 0
-            else:
+            elif peer.path:
                 self._paths = peer.paths + 1
         self.arrivals.latched.extend(set(latched) - set(self.arrivals.latched))
 
