@@ -7,13 +7,15 @@ control. It also starts its scan again whenever the timeout changes, so a busy t
 from __future__ import annotations
 
 import time
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from rclpy.executors import Executor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rosgraph_msgs.msg import Clock
 
-from path_tracker.arrivals import MEMORY, ArrivalTimes
+from path_tracker.backlog import MEMORY, Backlog
 
 
 def sample(subscription: Any) -> None:
@@ -95,19 +97,31 @@ class OrderlyExecutor(FairExecutor):
 
     def __init__(self) -> None:
         super().__init__()
-        self._arrivals = ArrivalTimes()
+        self._backlog: Backlog[tuple[Any, Any]] = Backlog()
+        self._is_simulated = False  # `/clock` has been heard
+
+    def _take(self, subscription: Any) -> Any:
+        if (taken := super()._take(subscription)) and subscription.msg_type is Clock:
+            clock, self._is_simulated = taken[0].clock, True
+            self._backlog.tick(clock.sec + clock.nanosec * 1e-9, _sent(taken), time.time())
+        return taken
 
     def _hear(self, subscription: Any) -> bool:
-        backlog: list[tuple[Any, Any, dict[str, int]]] = []
-        while len(backlog) < MEMORY * len(self._waking) and (
-            more := [(each, *taken) for each in self._waking if (taken := self._take(each))]
-        ):
-            backlog += more
-        (node,) = self.get_nodes()
-        sent = [(each.topic, info['source_timestamp'] * 1e-9) for each, _, info in backlog]
-        times = self._arrivals.date(sent, time.time(), node.seconds())
-        for index in sorted(range(len(times)), key=times.__getitem__):
-            each, message, _ = backlog[index]
-            node.arrived_at = times[index]
+        found = [
+            (each, taken)
+            for each in self._waking
+            for taken in islice(iter(partial(self._take, each), None), MEMORY)
+        ]
+        (node,), wall = self.get_nodes(), time.time()
+        for each, taken in found:
+            self._backlog.add((each, taken[0]), each.topic, _sent(taken), wall)
+        if not self._is_simulated:
+            self._backlog.tick(node.seconds(), 0.0, time.time())
+        for arrived_at, (each, message) in self._backlog.release():
+            node.arrived_at = arrived_at
             each.callback(message)
-        return bool(backlog)
+        return bool(found)
+
+
+def _sent(taken: tuple[Any, dict[str, int]]) -> float:
+    return taken[1]['source_timestamp'] * 1e-9
