@@ -15,6 +15,7 @@ VEHICLE = ROVER | {'simulator.rate': 50.0, 'limits.max_acceleration': 2.0}
 RADIUS = 3.0
 RING = arcs([(20 * math.pi * RADIUS, 1 / RADIUS)], 0.2)  # ten laps
 LATENESS = 0.15  # s allowed on top of a promised time, for a busy computer
+LOOKS = 4  # for a node, by a command that does not wait for it
 
 
 @contextlib.contextmanager
@@ -40,6 +41,24 @@ def launched(rig, file, *arguments, piped=False):
 def end(rig, launch):
     launch.send_signal(signal.SIGINT)
     rig.until(lambda: launch.poll() is not None)
+
+
+def ros2_param(until, *arguments):
+    """What `ros2 param` prints once it has found the node.
+
+    It looks only once, and Fast DDS may not announce a node for 3 s, or longer under load.
+    """
+    command = ['ros2', 'param', *arguments, '--no-daemon', '--spin-time', '3']
+    for _ in range(LOOKS):
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        ) as process:
+            until(lambda: process.poll() is not None)
+            answer = process.stdout.read()
+        if 'Node not found' not in answer:
+            break
+    assert process.returncode == 0, answer
+    return answer
 
 
 def cruise(rig, *executables, path=RING, frame='map', **options):

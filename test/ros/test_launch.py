@@ -1,7 +1,6 @@
 """The installed launch files, under launch_testing."""
 
 import contextlib
-import subprocess
 import time
 import unittest
 
@@ -17,6 +16,7 @@ from std_msgs.msg import Float64
 
 import launch
 from path_tracker.nodes import topics
+from test.ros.support import ros2_param
 
 
 def include(name, **arguments):
@@ -88,21 +88,7 @@ class TestTwoVehicles(unittest.TestCase):
         )
         assert odometry[-1].twist.twist.linear.x > 3
         assert max(abs(error.data) for error in errors) < 0.2
-        subprocess.run(
-            [
-                'ros2',
-                'param',
-                'set',
-                '--no-daemon',
-                '--spin-time',
-                '3',
-                '/racer/longitudinal_controller',
-                'limits.max_speed',
-                '1',
-            ],
-            check=True,
-            timeout=60,
-        )
+        ros2_param(self.until, 'set', '/racer/longitudinal_controller', 'limits.max_speed', '1')
         self.until(lambda: abs(odometry[-1].twist.twist.linear.x - 1) < 0.05, 10)
 
     def test_the_pedal_car_parks(self):

@@ -16,7 +16,7 @@ from path_tracker.nodes import topics
 from path_tracker.parameters import LATERAL, LONGITUDINAL
 from path_tracker.parameters.presets import to_yaml
 from path_tracker.simulation.settings import for_controllers
-from test.ros.support import RING, VEHICLE, cruise, end, launched, until_cruising
+from test.ros.support import RING, VEHICLE, cruise, end, launched, ros2_param, until_cruising
 from test.runs import joystick
 
 OFTEN = 'import path_tracker.nodes.keeper as keeper; keeper.PERIOD = 0.5'
@@ -109,17 +109,6 @@ def test_a_file_that_cannot_be_used_is_reported_and_left_alone(words, make_rig, 
     assert file.read_bytes() == data
 
 
-def ros2(rig, *arguments):
-    with subprocess.Popen(
-        ['ros2', *arguments, '--no-daemon', '--spin-time', '3'],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    ) as process:
-        rig.until(lambda: process.poll() is not None)
-        return process.stdout.read()
-
-
 def test_a_dump_loads_back_and_several_files_stack(make_rig, tmp_path):
     rig = make_rig()
     rig.start()
@@ -134,10 +123,10 @@ def test_a_dump_loads_back_and_several_files_stack(make_rig, tmp_path):
         assert rig.set(*change).successful
     for node in (LATERAL, LONGITUDINAL):
         dump, full = tmp_path / f'{node}.yaml', f'{rig.namespace}/{node}'
-        dump.write_text(ros2(rig, 'param', 'dump', full))
+        dump.write_text(ros2_param(rig.until, 'dump', full))
         for owner, name, value in changes:
             assert rig.set(owner, name, value if value == '007' else value * 2).successful
-        answer = ros2(rig, 'param', 'load', full, str(dump))
+        answer = ros2_param(rig.until, 'load', full, str(dump))
         assert 'successful' in answer
         assert 'fail' not in answer
         rig.run(0.3)

@@ -83,7 +83,7 @@ def test_a_mission_from_a_file_holds_reports_and_resumes(make_rig, tmp_path):
     rig.listen(DiagnosticArray, 'progress', reports.append)
     rig.start()
     rig.start('path_publisher', values={'file': str(file)})
-    rig.until(lambda: rig.status == 'waiting: holding at waypoint 1 until released')
+    rig.until(lambda: reports and rig.status == 'waiting: holding at waypoint 1 until released')
     rig.run(0.7)
     said = {each.key: each.value for each in reports[-1].status[0].values}
     assert (said['waypoint'], said['lap'], said['lap_time']) == ('1', '0', '')

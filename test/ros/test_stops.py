@@ -157,10 +157,10 @@ def test_zeros_come_until_odometry_does_and_then_silence(make_rig):
     rig = make_rig({'start_enabled': False})
     rig.sensor = lambda _: None
     rig.start()
-    rig.until(lambda: len(rig.commands) > 60)
-    assert rig.status == 'waiting: waiting for odometry'
+    rig.until(lambda: len(rig.commands) > 60 and rig.status == 'waiting: waiting for odometry')
     rig.sensor = lambda message: message
     rig.send_path(straight(2), listeners=2)
+    rig.until(lambda: rig.status == 'waiting: waiting to be enabled')
     rig.run(1.5)
     count = len(rig.commands)
     rig.run(0.5)
