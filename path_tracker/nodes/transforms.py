@@ -15,7 +15,7 @@ from path_tracker.formats.ros.poses import Pose, Tree, to_pose
 from path_tracker.nodes import topics
 
 NEWEST = Time()
-DISCOVERY = 1.0  # s that it may take to hear from TF
+DISCOVERY = 4.0  # s that it may take to hear from TF; Fast DDS announces a process every 3 s
 
 
 class Transforms:

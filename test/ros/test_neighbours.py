@@ -83,7 +83,7 @@ def test_another_robots_tf_is_not_driven_on_while_its_own_is_being_found(make_ri
     rig.start()
     rig.send_path(RING, listeners=2)
     rig.until(lambda: rig.status == 'waiting: waiting for a transform')
-    rig.run(0.3)
+    rig.run(2.8)  # as long as Fast DDS often takes
     assert not any(command.speed for command in rig.commands)
     own_from[0] = 0.0
     until_cruising(rig)
