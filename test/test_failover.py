@@ -130,6 +130,29 @@ def test_the_time_for_which_a_side_was_dead_counts_as_standing():
     assert world.run(3)[-1].speed > 1.3
 
 
+@pytest.mark.parametrize(('seconds', 'reason'), [(1, ''), (4, 'waiting to be enabled')])
+def test_the_time_that_a_restarted_side_waits_for_a_pose_counts_as_standing(seconds, reason):
+    world = cruising(start_enabled=False)
+    world.kill(LATERAL)
+    world.run(1.5)
+    world.sensor = lambda state: None
+    world.start(LATERAL)
+    assert world.run(seconds)[-1].reason == 'waiting for odometry'
+    world.sensor = lambda state: state
+    assert world.run(2)[-1].reason == reason
+
+
+def test_an_enable_outlasts_the_wait_for_the_first_pose():
+    world = World(ROVER | {'start_enabled': False})
+    world.sensor = lambda state: None
+    world.publish('path', SLALOM)
+    world.run(0.2)
+    world.enable()
+    world.run(6)
+    world.sensor = lambda state: state
+    assert world.run(3)[-1].speed > 1.3
+
+
 @pytest.mark.parametrize(('now', 'fault'), [(0.0, None), (500.0, Fault.CLOCKS_DIFFER)])
 def test_another_clock_is_a_fault_but_one_that_has_yet_to_start_is_not(now, fault):
     world = cruising()
