@@ -8,7 +8,7 @@ from path_tracker import State
 from path_tracker.analysis import watch
 from path_tracker.analysis.checkup import Outcome, check, is_sound
 from path_tracker.analysis.watch import Watch
-from path_tracker.faults import Fault
+from path_tracker.faults import Fault, Stop
 from path_tracker.parameters import schema
 from test.runs import PARAMETERS, by_hand
 
@@ -101,6 +101,9 @@ def test_watching_learns_and_keeps_its_verdict_while_parked(monkeypatch):
     watcher = Watch(PARAMETERS)
     watcher.review()
     assert (watcher.summary, watcher.is_sound) == ('waiting for odometry', False)
+    watcher.set_frame('map', Stop('waiting for a transform'))
+    watcher.review()
+    assert watcher.summary == 'waiting for a transform'
     watched(log := by_hand(pose_delay=0.1, steering_offset=0.04), watcher)
     assert watcher.observer.estimates['vehicle.steering_offset'][0] == pytest.approx(
         0.04, abs=0.003
