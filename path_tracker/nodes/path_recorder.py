@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import time
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -16,7 +17,7 @@ from path_tracker.formats.recording import SPACING, Recording
 from path_tracker.formats.ros import wire
 from path_tracker.nodes import topics
 from path_tracker.nodes.base import Program
-from path_tracker.nodes.frames import Frames
+from path_tracker.nodes.frames import UNHEARD, Frames
 from path_tracker.nodes.parameter_server import ParameterServer
 from path_tracker.parameters.schema import number, option
 from path_tracker.parameters.wiring import Odometry
@@ -38,13 +39,22 @@ class PathRecorder(Program):
         self._server, self._frames = ParameterServer(self, Target), Frames(self)
         self._file = self._server.values.file or time.strftime('path_%Y-%m-%d_%H-%M-%S.csv')
         self._recording = Recording(self._file, self._server.values.spacing)
+        self._backlog: deque[wire.Reading] = deque()  # kept while TF is being discovered
         topics.subscribe(
             self, OdometryMessage, 'odom', self._on_odometry, qos_profile_sensor_data, raw=True
         )
         self.get_logger().info(f'recording to {self._file}; Ctrl-C ends it')
 
     def _on_odometry(self, data: bytes) -> None:
-        reading, target = wire.read_odometry(data), self._server.values
+        self._backlog.append(wire.read_odometry(data))
+        while self._backlog and not self.failed:
+            self._record(self._backlog[0])
+            if self._frames.stop is UNHEARD:
+                break
+            self._backlog.popleft()
+
+    def _record(self, reading: wire.Reading) -> None:
+        target = self._server.values
         recording = self._recording  # its frame holds, even if the odometry's changes
         frame = recording.frame or (target.frame_id or reading.frame_id).lstrip('/')
         state = self._frames.state(reading, frame, target.odometry, self.seconds())
