@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from functools import cached_property
 
 from rclpy.node import Node
@@ -22,6 +24,7 @@ class Frames:
 
     def __init__(self, node: Node) -> None:
         self._node, self._freshness = node, Freshness()
+        self._up_since = math.inf  # the monotonic time of the first reading
         self.correction: Pose | None = None
         self.mount: Pose | None = None
         self.stop: Stop | None = None
@@ -31,10 +34,11 @@ class Frames:
 
     @cached_property
     def transforms(self) -> Transforms:
-        return Transforms(self._node)
+        return Transforms(self._node, self._up_since)
 
     def state(self, reading: Reading, target: str, settings: Odometry, now: float) -> State | None:
         """Return None if a transform is missing. A stale one is still used, but sets `stop`."""
+        self._up_since = min(self._up_since, time.monotonic())
         source, child = reading.frame_id.lstrip('/'), reading.child_frame_id.lstrip('/')
         base, reported = settings.base_frame.lstrip('/'), reading.position_variance > 0
         before, self.stop, self.correction = self.correction, None, None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import time
 from functools import partial
 
@@ -15,7 +16,8 @@ from path_tracker.formats.ros.poses import Pose, Tree, to_pose
 from path_tracker.nodes import topics
 
 NEWEST = Time()
-DISCOVERY = 4.0  # s that it may take to hear from TF; Fast DDS announces a process every 3 s
+DISCOVERY = 4.0  # s that it may take to find a publisher; Fast DDS announces a process every 3 s
+FIRST_MESSAGE = 1.0  # s that a new subscription may take to hear from one that has been found
 
 
 class Transforms:
@@ -23,10 +25,13 @@ class Transforms:
 
     From then on `/tf` and `/tf_static` are ignored, because the same frame names there are another robot's.
     Either may be found first, so in a namespace it waits for discovery before it trusts `/tf`.
+    That wait counts from `up_since`, the monotonic time at which the robot was first heard, or from now.
     """
 
-    def __init__(self, node: Node, only_static: bool = False) -> None:
-        self._node, self._since = node, time.monotonic()
+    def __init__(self, node: Node, up_since: float = math.inf, only_static: bool = False) -> None:
+        self._node, now = node, time.monotonic()
+        self._found_by = min(up_since, now) + DISCOVERY
+        self._heard_by = max(self._found_by, now + FIRST_MESSAGE)
         self._own_static: list[TFMessage] = []
         self._forget()
         self._own_topic = node.resolve_topic_name('tf')
@@ -47,7 +52,7 @@ class Transforms:
 
     @property
     def is_discovering(self) -> bool:
-        return time.monotonic() < self._since + DISCOVERY
+        return time.monotonic() < self._heard_by
 
     def _forget(self) -> None:
         self.tree, self.static, self._buffer = Tree(), Tree(), BufferCore()
@@ -86,7 +91,7 @@ class Transforms:
     def look_up(self, target: str, source: str) -> tuple[Pose, float]:
         """Return the newest pose of `source` in `target`, and its stamp, which is 0 if it is static."""
         self._look_for_own()
-        if self._has_own or self._is_shared or not self.is_discovering:
+        if self._has_own or self._is_shared or time.monotonic() >= self._found_by:
             with contextlib.suppress(TransformException):
                 found = self._buffer.lookup_transform_core(target, source, NEWEST)
                 stamp = found.header.stamp

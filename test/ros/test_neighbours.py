@@ -2,6 +2,7 @@
 
 import copy
 import math
+import signal
 import subprocess
 import time
 
@@ -13,8 +14,10 @@ from std_msgs.msg import Float64
 from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 
+from path_tracker import load_path
 from path_tracker.nodes import topics
 from path_tracker.nodes.executor import FairExecutor
+from path_tracker.nodes.transforms import DISCOVERY
 from path_tracker.parameters import LATERAL
 from test.ros.support import RING, assert_stops, cruise, end, launched, off_ring, until_cruising
 from test.support import SEDAN, straight
@@ -79,15 +82,55 @@ def test_another_robots_tf_is_not_driven_on_while_its_own_is_being_found(make_ri
         message.header.frame_id = 'odom'
         return message
 
-    rig.sensor = sensor
+    rig.sensor = lambda message: None
     rig.start()
     rig.send_path(RING, listeners=2)
-    rig.until(lambda: rig.status == 'waiting: waiting for a transform')
-    rig.run(2.8)  # as long as Fast DDS often takes
+    rig.until(lambda: rig.status == 'waiting: waiting for odometry')
+    rig.sensor, own_from[0] = sensor, time.monotonic() + 2.8  # as long as Fast DDS often takes
+    rig.until(lambda: time.monotonic() > own_from[0])
     assert not any(command.speed for command in rig.commands)
-    own_from[0] = 0.0
     until_cruising(rig)
     assert off_ring(rig) < 0.1
+
+
+def share_tf(rig, shift=0.0):
+    """Report odometry in odom, which the /tf outside the namespace places in map."""
+
+    def sensor(message):
+        fix = TransformStamped(header=copy.deepcopy(message.header), child_frame_id='odom')
+        fix.transform.translation.y = shift
+        rig.publish(TFMessage, '/tf', TFMessage(transforms=[fix]))
+        message.header.frame_id = 'odom'
+        return message
+
+    rig.sensor = sensor
+    return rig
+
+
+def test_a_later_path_in_another_frame_does_not_wait_for_discovery_again(make_rig):
+    rig = cruise(share_tf(make_rig()), frame='odom')
+    rig.run(DISCOVERY)
+    first = len(rig.commands)
+    rig.send_path(RING, 'map')
+    rig.run(DISCOVERY)
+    resting = [command for command in rig.commands[first:] if not command.speed]
+    assert len(resting) < 0.25 * len(rig.commands[first:])
+    until_cruising(rig)
+
+
+def test_the_recorder_keeps_what_is_driven_while_it_waits_for_tf(make_rig):
+    rig = share_tf(make_rig(), shift=2.0)
+    file = rig.folder / 'route.csv'
+    rig.start('path_recorder', values={'file': str(file), 'frame_id': 'map'})
+    rig.until(lambda: 'waiting for a transform' in rig.log())
+    rig.obey(0.0, 1.5)
+    rig.until(lambda: 'the frame is map' in rig.log())
+    rig.run(0.5)
+    rig.processes['path_recorder'].send_signal(signal.SIGINT)
+    assert rig.processes['path_recorder'].wait(10) == 0
+    points = load_path(file).xy
+    assert points[0] == pytest.approx((0, 2), abs=0.05)
+    assert len(points) > 5 * points[-1, 0] > 15
 
 
 def test_a_fixed_transform_corrects_nothing_and_an_own_static_one_does_not_hide_it(make_rig):
