@@ -93,7 +93,7 @@ class Tracker:
             self._report = pilot.report(pilot.clock.period)
             self._plan = navigator.step(self._report)
             # A caller need not step while the vehicle waits, so that is no hang.
-            if self._plan.status in (Status.WAITING, Status.ARRIVED) and not navigator.interrupted:
+            if self._plan.status in (Status.WAITING, Status.ARRIVED):
                 navigator.active_at = math.inf
         if navigator.notes:
             command = command._replace(notes=(*navigator.notes, *command.notes))

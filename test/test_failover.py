@@ -130,11 +130,12 @@ def test_the_time_for_which_a_side_was_dead_counts_as_standing():
     assert world.run(3)[-1].speed > 1.3
 
 
-@pytest.mark.parametrize(('seconds', 'reason'), [(1, ''), (4, 'waiting to be enabled')])
-def test_the_time_that_a_restarted_side_waits_for_a_pose_counts_as_standing(seconds, reason):
+@pytest.mark.parametrize('dead', [0, 1.5])
+@pytest.mark.parametrize(('seconds', 'reason'), [(1.5, ''), (5, 'waiting to be enabled')])
+def test_the_time_that_a_restarted_side_waits_for_a_pose_counts_as_standing(dead, seconds, reason):
     world = cruising(start_enabled=False)
     world.kill(LATERAL)
-    world.run(1.5)
+    world.run(dead)
     world.sensor = lambda state: None
     world.start(LATERAL)
     assert world.run(seconds)[-1].reason == 'waiting for odometry'
@@ -142,13 +143,16 @@ def test_the_time_that_a_restarted_side_waits_for_a_pose_counts_as_standing(seco
     assert world.run(2)[-1].reason == reason
 
 
-def test_an_enable_outlasts_the_wait_for_the_first_pose():
+@pytest.mark.parametrize('role', OTHER)
+def test_an_enable_outlasts_the_wait_for_the_first_pose_and_a_short_hang_in_it(role):
     world = World(ROVER | {'start_enabled': False})
     world.sensor = lambda state: None
     world.publish('path', SLALOM)
     world.run(0.2)
     world.enable()
-    world.run(6)
+    for hung, seconds in (False, 1), (True, 0.4), (False, 6):
+        world.hung[role] = hung
+        world.run(seconds)
     world.sensor = lambda state: state
     assert world.run(3)[-1].speed > 1.3
 

@@ -257,16 +257,6 @@ def test_after_standing_for_long_it_waits_unless_it_starts_by_itself(attended, s
     assert simulation.run().finished
 
 
-@pytest.mark.parametrize(('seconds', 'reason'), [(1, ''), (2.5, 'waiting to be enabled')])
-def test_a_wait_that_follows_a_fault_counts_as_standing(seconds, reason):
-    simulation = Simulation(straight(30), ROVER)
-    simulation.tracker.set_parameters({'start_enabled': False})
-    simulation.sensor = lambda state: replace(state, x=math.nan)
-    assert advance(simulation, seconds)[-1].fault
-    simulation.sensor = lambda state: replace(state, position_std=7.0)  # judged after 1.5 s
-    assert advance(simulation, 3)[-1].reason == reason
-
-
 def test_a_round_that_is_sent_again_during_a_pause_is_driven_again():
     ring = arcs([(4 * PI, 0.5)], 0.1)
     simulation = Simulation(ring, ROVER)

@@ -27,7 +27,7 @@ class Navigator:
         self.enables = 0
         self.ordered = False  # it has been enabled or paused
         self.active_at = math.inf  # when the vehicle last moved or was free of faults
-        self.interrupted = True  # by a fault or a restart, and not ready to drive on since
+        self.under_way = True  # it drove when it last could, as it may have before a restart
         self._clock = Clock()
         self._last: Report | None = None
         self._followed: Progress | None = None  # on that report
@@ -52,7 +52,7 @@ class Navigator:
         self.mission.enable(enabled)
         self.ordered = True
         if enabled:
-            self.enables, self.active_at, self.interrupted = self.enables + 1, math.inf, False
+            self.enables, self.active_at, self.under_way = self.enables + 1, math.inf, False
 
     def step(self, report: Report, hold: Stop | None = None) -> Plan:
         """Plan the next command. `hold` is a reason to stop from outside.
@@ -85,9 +85,11 @@ class Navigator:
         return plan._replace(milestone=mission.milestone(), enables=self.enables)
 
     def _note_standing(self, time: float, status: Status, is_ready: bool) -> None:
-        """A fault lasts through the waits that follow it, as a restarted node's for TF."""
-        self.interrupted = status is Status.STOPPED or (self.interrupted and not is_ready)
-        self.active_at = min(self.active_at, time) if self.interrupted else time
+        """A wait that breaks off a drive, as a restarted node's for TF, counts like a fault."""
+        if status is Status.STOPPED or (self.under_way and not is_ready):
+            self.active_at = min(self.active_at, time)
+        else:
+            self.active_at, self.under_way = time, status is Status.TRACKING
 
     def _check_absence(self, report: Report) -> None:
         """A long time between two reports counts too, since a controller was hung or dead."""
