@@ -50,7 +50,6 @@ class ObserverNode(Program):
         topics.subscribe(self, Odometry, 'odom', self._on_odometry, queue, raw=True)
         topics.subscribe(self, drive.TYPES[parameters.output.type], 'drive', self._on_drive, queue)
         self.take_orders(Path, 'path', self._on_path)
-        self._transforms = self._frames.transforms
         self.create_service(SetBool, 'enable', self._on_enable)
         self._path_frame, self._due, self._notes = '', time.monotonic(), 0
 
@@ -83,7 +82,7 @@ class ObserverNode(Program):
         watch.unstamped, reading = not reading.stamp, reading._replace(stamp=reading.stamp or now)
         if watch.is_too_soon(reading.stamp):
             return
-        frame = self._transforms.tree.ground(reading, self._path_frame, self._transforms.static)
+        frame = frames.transforms.tree.ground(reading, self._path_frame, frames.transforms.static)
         state = frames.state(reading, frame, self._server.values.odometry, self.seconds())
         watch.set_frame(frame, frames.stop)
         if state:
