@@ -40,6 +40,7 @@ class PathRecorder(Program):
         self._file = self._server.values.file or time.strftime('path_%Y-%m-%d_%H-%M-%S.csv')
         self._recording = Recording(self._file, self._server.values.spacing)
         self._backlog: deque[wire.Reading] = deque()  # kept while TF is being discovered
+        self._left_out = 0  # readings that no transform placed
         topics.subscribe(
             self, OdometryMessage, 'odom', self._on_odometry, qos_profile_sensor_data, raw=True
         )
@@ -60,6 +61,7 @@ class PathRecorder(Program):
         state = self._frames.state(reading, frame, target.odometry, self.seconds())
         if state is None:
             assert self._frames.stop
+            self._left_out += self._frames.stop is not UNHEARD
             self.get_logger().warning(self._frames.stop.reason, throttle_duration_sec=5)
             return
         if not recording.count:
@@ -79,4 +81,6 @@ class PathRecorder(Program):
     def finish(self) -> None:
         with self._writing():
             self._recording.close()
+        if not self.failed and (left_out := self._left_out + len(self._backlog)):
+            self.get_logger().warning(f'left out {left_out} readings, which no transform placed')
         self.get_logger().info(f'saved {self._recording.count} points to {self._file}')

@@ -131,6 +131,16 @@ def test_the_recorder_keeps_what_is_driven_while_it_waits_for_tf(make_rig):
     points = load_path(file).xy
     assert points[0] == pytest.approx((0, 2), abs=0.05)
     assert len(points) > 5 * points[-1, 0] > 15
+    assert 'left out' not in rig.log()
+
+
+def test_the_recorder_says_what_it_had_no_transform_for(make_rig):
+    rig = make_rig()
+    rig.start('path_recorder', values={'file': str(rig.folder / 'route.csv'), 'frame_id': 'site'})
+    rig.until(lambda: 'waiting for a transform' in rig.log())
+    rig.processes['path_recorder'].send_signal(signal.SIGINT)
+    rig.processes['path_recorder'].wait(10)
+    assert 'readings, which no transform placed' in rig.log()
 
 
 def test_a_fixed_transform_corrects_nothing_and_an_own_static_one_does_not_hide_it(make_rig):
