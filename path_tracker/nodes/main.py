@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from path_tracker.nodes.base import Program
 
 LAUNCHER = 'PATH_TRACKER_LAUNCHER'  # the variable in which our launch files give their process's ID
+TEARDOWN = 10  # s that the middleware is given to close; it normally takes under one
 
 
 def lateral_controller() -> int:
@@ -96,6 +97,8 @@ def run(*classes: str) -> int:
     finally:
         for node in nodes:
             node.finish()
+        signal.alarm(TEARDOWN)  # Fast DDS can deadlock as it closes, and no Python runs then
+        for node in nodes:
             node.destroy_node()
         rclpy.shutdown()
     return int(any(node.failed for node in nodes))

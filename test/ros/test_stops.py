@@ -61,6 +61,18 @@ def test_a_missing_or_stale_transform_stops_it(make_rig):
     )
 
 
+def test_a_node_ends_although_it_hangs_after_its_last_command(make_rig):
+    hang = (
+        'import atexit, threading, path_tracker.nodes.main as main\n'
+        'main.TEARDOWN = 1; atexit.register(threading.Event().wait)'
+    )
+    rig = cruise(make_rig(), prelude=hang)
+    for process in rig.processes.values():
+        process.send_signal(signal.SIGINT)
+    rig.until(lambda: all(each.poll() == -signal.SIGALRM for each in rig.processes.values()))
+    rig.until(lambda: rig.commands[-1].speed == 0)
+
+
 def test_an_empty_or_bad_path_stops_it(make_rig):
     rig = cruise(make_rig())
     assert_stops(rig, lambda: rig.send_path(Path([])))
