@@ -93,7 +93,8 @@ class Tracker:
             self._report = pilot.report(pilot.clock.period)
             self._plan = navigator.step(self._report)
             # A caller need not step while the vehicle waits, so that is no hang.
-            if self._plan.status in (Status.WAITING, Status.ARRIVED):
+            waits = self._plan.status in (Status.WAITING, Status.ARRIVED)
+            if waits and navigator.active_at >= self._report.time:
                 navigator.active_at = math.inf
         if navigator.notes:
             command = command._replace(notes=(*navigator.notes, *command.notes))

@@ -3,6 +3,7 @@
 import itertools
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -143,18 +144,60 @@ def test_the_time_that_a_restarted_side_waits_for_a_pose_counts_as_standing(dead
     assert world.run(2)[-1].reason == reason
 
 
-@pytest.mark.parametrize('role', OTHER)
-def test_an_enable_outlasts_the_wait_for_the_first_pose_and_a_short_hang_in_it(role):
+def test_a_vehicle_that_still_brakes_counts_as_driving():
+    world = cruising(straight(60), start_enabled=False)
+    world.publish('speed_limit', 0.0)
+    world.run(0.1)
+    world.sensor = lambda state: None
+    world.start(LATERAL)
+    world.run(0.1)
+    world.publish('speed_limit', math.inf)
+    world.run(5)
+    world.sensor = lambda state: state
+    assert world.run(2)[-1].reason == 'waiting to be enabled'
+
+
+def enabled_before_any_pose():
     world = World(ROVER | {'start_enabled': False})
     world.sensor = lambda state: None
     world.publish('path', SLALOM)
     world.run(0.2)
     world.enable()
-    for hung, seconds in (False, 1), (True, 0.4), (False, 6):
-        world.hung[role] = hung
-        world.run(seconds)
+    world.run(1)
+    return world
+
+
+@pytest.mark.parametrize('role', OTHER)
+@pytest.mark.parametrize('restarted', [False, True])
+def test_an_enable_outlasts_the_wait_for_the_first_pose_and_a_short_fault_in_it(role, restarted):
+    world = enabled_before_any_pose()
+    if restarted:
+        world.start(role)
+    else:
+        world.hung[role] = True
+        world.run(0.4)
+        world.hung[role] = False
+    world.run(6)
     world.sensor = lambda state: state
     assert world.run(3)[-1].speed > 1.3
+
+
+@pytest.mark.parametrize('in_one_process', [False, True])
+@pytest.mark.parametrize(('seconds', 'reason'), [(1, ''), (2, 'waiting to be enabled')])
+def test_a_wait_between_two_faults_does_not_clear_their_time(in_one_process, seconds, reason):
+    if in_one_process:
+        world = Simulation(SLALOM, ROVER)
+        world.tracker.set_parameters({'start_enabled': False})
+        world.tracker.enable()
+    else:
+        world = enabled_before_any_pose()
+    run = partial(advance, world) if in_one_process else world.run
+    for change in {'x': math.nan}, {'position_std': 7.0}, {'x': math.nan}:
+        world.sensor = partial(replace, **change)
+        last = run(seconds if 'x' in change else 0.5)[-1]
+        assert last.status is (Status.STOPPED if 'x' in change else Status.WAITING)
+    world.sensor = lambda state: state
+    assert run(2)[-1].reason == reason
 
 
 @pytest.mark.parametrize(('now', 'fault'), [(0.0, None), (500.0, Fault.CLOCKS_DIFFER)])

@@ -46,6 +46,7 @@ class Backup(NamedTuple):
 
     memory: Memory
     active_at: float
+    under_way: bool
     frame: str  # of the path
     anchor: Anchor | None
 

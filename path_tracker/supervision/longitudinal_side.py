@@ -131,7 +131,7 @@ class LongitudinalSide(Side):
         limit = min(navigator.mission.speed_limit, memory.speed_limit)
         enabled = navigator.mission.enabled
         navigator.mission.recall(memory._replace(speed_limit=limit))
-        navigator.active_at, self.frame, self.anchor = backup[1:]
+        navigator.active_at, navigator.under_way, self.frame, self.anchor = backup[1:]
         self._fresh &= not self.shared.was_latched
         if navigator.ordered:
             navigator.enable(enabled)
@@ -179,7 +179,8 @@ class LongitudinalSide(Side):
         has_taken_over = self.role is Role.WRITING
         if has_taken_over or self._last.track == self._track[1]:
             plan = plan._replace(track=None)
-        backup = Backup(navigator.mission.memory(), navigator.active_at, self.frame, self.anchor)
+        standing = navigator.active_at, navigator.under_way
+        backup = Backup(navigator.mission.memory(), *standing, self.frame, self.anchor)
         estimates = self.handover.estimates if full else None
         holdings = self.shared.holdings(full)
         return PlanPacket(

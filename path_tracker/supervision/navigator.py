@@ -27,7 +27,7 @@ class Navigator:
         self.enables = 0
         self.ordered = False  # it has been enabled or paused
         self.active_at = math.inf  # when the vehicle last moved or was free of faults
-        self.under_way = True  # it drove when it last could, as it may have before a restart
+        self.under_way = False  # it drove when it last could
         self._clock = Clock()
         self._last: Report | None = None
         self._followed: Progress | None = None  # on that report
@@ -79,17 +79,23 @@ class Navigator:
             stop = self._check_rest(report)
         status = Status.ARRIVED if mission.mode is Mode.ARRIVED else Status.TRACKING
         status = status_of(stop) if stop else status
-        self._note_standing(report.time, status, is_ready=not (report.stop or hold))
+        self._note_standing(report, status, is_ready=not (report.stop or hold))
         self._last, self._followed = report, progress if report.located else None
         plan = longitudinal.plan(report.time, status, stop, progress)
         return plan._replace(milestone=mission.milestone(), enables=self.enables)
 
-    def _note_standing(self, time: float, status: Status, is_ready: bool) -> None:
-        """A wait that breaks off a drive, as a restarted node's for TF, counts like a fault."""
+    def _note_standing(self, report: Report, status: Status, is_ready: bool) -> None:
+        """A wait that breaks off a drive, as a restarted node's for TF, counts like a fault.
+
+        Any other wait to be ready neither adds to the time stood nor clears it.
+        """
         if status is Status.STOPPED or (self.under_way and not is_ready):
-            self.active_at = min(self.active_at, time)
+            self.active_at = min(self.active_at, report.time)
+        elif not is_ready:
+            self.active_at = min(self.active_at + self._clock.elapsed, report.time)
         else:
-            self.active_at, self.under_way = time, status is Status.TRACKING
+            self.active_at = report.time
+            self.under_way = status is Status.TRACKING or bool(report.commanded)
 
     def _check_absence(self, report: Report) -> None:
         """A long time between two reports counts too, since a controller was hung or dead."""
