@@ -25,7 +25,7 @@ class Watch:
     def __init__(self, parameters: Parameters) -> None:
         self.observer, self._logbook = Observer(schema.flatten(parameters)), Logbook()
         self._frame, self.unstamped = '', False
-        self._frame_stop: Stop | None = None
+        self.frame_stop: Stop | None = None
         self.verdicts: list[Verdict] = []
         self._skew = 0.0  # of the node's clock, if the odometry's is another
         self._command: tuple[float, float | None] | None = None
@@ -48,7 +48,7 @@ class Watch:
 
     def set_frame(self, frame: str, stop: Stop | None) -> None:
         """Say which frame the next reading is in, and what keeps it from being found there."""
-        self._frame_stop = stop
+        self.frame_stop = stop
         if frame != self._frame:
             self._frame, self._logbook, self._command = frame, Logbook(), None
             self.observer.estimator.restart_clock()
@@ -83,7 +83,7 @@ class Watch:
     def review(self) -> list[Verdict]:
         """Check everything again, and return the verdicts whose outcome has changed."""
         log, before = self._logbook.log(), {each[:2] for each in self.verdicts}
-        log.frame, log.unstamped, stop = self._frame, self.unstamped, self._frame_stop
+        log.frame, log.unstamped, stop = self._frame, self.unstamped, self.frame_stop
         log.frame_fault = stop.reason if stop and stop.fault else ''
         known = {
             each.subject: each for each in self.verdicts if each.outcome is not Outcome.UNKNOWN
@@ -115,8 +115,8 @@ class Watch:
     def summary(self) -> str:
         if wrong := [each.subject for each in self.verdicts if each.outcome is Outcome.WRONG]:
             return f'do not enable it: check the {" and the ".join(wrong)}'
-        if self._frame_stop:
-            return self._frame_stop.reason
+        if self.frame_stop:
+            return self.frame_stop.reason
         if self._last.time == -math.inf:
             return 'waiting for odometry'
         if not self._command:

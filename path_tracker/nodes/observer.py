@@ -20,7 +20,7 @@ from path_tracker.messages import Command, Status
 from path_tracker.nodes import drive, topics
 from path_tracker.nodes.base import Program
 from path_tracker.nodes.executor import OrderlyExecutor
-from path_tracker.nodes.frames import Frames
+from path_tracker.nodes.frames import UNHEARD, Frames
 from path_tracker.nodes.keeper import Keeper
 from path_tracker.nodes.parameter_server import ParameterServer
 from path_tracker.nodes.status import StatusPublisher, stamped
@@ -99,6 +99,8 @@ class ObserverNode(Program):
 
     def _review(self) -> None:
         watch, logger, observer = self._watch, self.get_logger(), self._watch.observer
+        if self._frames.stop is UNHEARD and not self._frames.transforms.is_discovering:
+            watch.frame_stop = None  # no reading has come since that wait ended
         for verdict in watch.review():
             if verdict.outcome in (Outcome.WRONG, Outcome.DOUBTFUL):
                 logger.warning(str(verdict))

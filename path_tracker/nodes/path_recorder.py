@@ -40,29 +40,36 @@ class PathRecorder(Program):
         self._file = self._server.values.file or time.strftime('path_%Y-%m-%d_%H-%M-%S.csv')
         self._recording = Recording(self._file, self._server.values.spacing)
         self._backlog: deque[wire.Reading] = deque()  # kept while TF is being discovered
-        self._left_out = 0  # readings that no transform placed
+        self._left_out = 0  # readings that were not finite, or that no transform placed
         topics.subscribe(
             self, OdometryMessage, 'odom', self._on_odometry, qos_profile_sensor_data, raw=True
         )
         self.get_logger().info(f'recording to {self._file}; Ctrl-C ends it')
 
     def _on_odometry(self, data: bytes) -> None:
-        self._backlog.append(wire.read_odometry(data))
+        if not self.closing:
+            self._backlog.append(wire.read_odometry(data))
+
+    def attend(self) -> float:
         while self._backlog and not self.failed:
             self._record(self._backlog[0])
             if self._frames.stop is UNHEARD:
                 break
             self._backlog.popleft()
+        return super().attend()
+
+    def finished(self) -> bool:
+        return self.closing and (self.failed or not self._backlog)
 
     def _record(self, reading: wire.Reading) -> None:
         target = self._server.values
         recording = self._recording  # its frame holds, even if the odometry's changes
         frame = recording.frame or (target.frame_id or reading.frame_id).lstrip('/')
         state = self._frames.state(reading, frame, target.odometry, self.seconds())
-        if state is None:
-            assert self._frames.stop
-            self._left_out += self._frames.stop is not UNHEARD
-            self.get_logger().warning(self._frames.stop.reason, throttle_duration_sec=5)
+        if stop := self._frames.stop:
+            self.get_logger().warning(stop.reason, throttle_duration_sec=5)
+        if state is None or not math.isfinite(state.x + state.y + state.yaw):
+            self._left_out += stop is not UNHEARD
             return
         if not recording.count:
             recording.frame = frame
@@ -81,6 +88,8 @@ class PathRecorder(Program):
     def finish(self) -> None:
         with self._writing():
             self._recording.close()
-        if not self.failed and (left_out := self._left_out + len(self._backlog)):
-            self.get_logger().warning(f'left out {left_out} readings, which no transform placed')
+        if self._left_out:
+            self.get_logger().warning(
+                f'left out {self._left_out} readings, which were not finite or had no transform'
+            )
         self.get_logger().info(f'saved {self._recording.count} points to {self._file}')

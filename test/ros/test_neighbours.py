@@ -134,13 +134,44 @@ def test_the_recorder_keeps_what_is_driven_while_it_waits_for_tf(make_rig):
     assert 'left out' not in rig.log()
 
 
-def test_the_recorder_says_what_it_had_no_transform_for(make_rig):
-    rig = make_rig()
-    rig.start('path_recorder', values={'file': str(rig.folder / 'route.csv'), 'frame_id': 'site'})
+def test_the_recorder_saves_a_drive_that_ends_while_it_waits_for_tf(make_rig):
+    rig = share_tf(make_rig(), shift=2.0)
+    file = rig.folder / 'route.csv'
+    rig.start('path_recorder', values={'file': str(file), 'frame_id': 'map'})
     rig.until(lambda: 'waiting for a transform' in rig.log())
+    rig.obey(0.0, 1.5)
+    rig.run(1.5)
+    recorder = rig.processes['path_recorder']
+    recorder.send_signal(signal.SIGINT)
+    rig.until(lambda: recorder.poll() == 0)
+    points = load_path(file).xy
+    assert points[0] == pytest.approx((0, 2), abs=0.05)
+    assert points[-1, 0] > 0.5
+
+
+@pytest.mark.parametrize(('frame', 'x'), [('site', 0.0), ('map', math.nan)])
+def test_the_recorder_says_what_it_left_out(make_rig, frame, x):
+    rig = make_rig()
+
+    def sensor(message):
+        message.pose.pose.position.x = x
+        return message
+
+    rig.start('path_recorder', values={'file': str(rig.folder / 'route.csv'), 'frame_id': frame})
+    rig.until(lambda: 'the frame is' in rig.log() or 'waiting for a transform' in rig.log())
+    rig.sensor = sensor
+    rig.run(1)
     rig.processes['path_recorder'].send_signal(signal.SIGINT)
-    rig.processes['path_recorder'].wait(10)
-    assert 'readings, which no transform placed' in rig.log()
+    assert rig.processes['path_recorder'].wait(10) == 0
+    assert 'readings, which were not finite or had no transform' in rig.log()
+
+
+def test_the_passive_mode_names_odometry_that_stopped_while_it_waited_for_tf(make_rig):
+    rig = make_rig({'odometry.base_frame': 'axle'})
+    rig.start('observer')
+    rig.until(lambda: 'passive: waiting for a transform' in rig.status)
+    rig.sensor = lambda message: None
+    rig.until(lambda: 'passive: waiting for odometry' in rig.status)
 
 
 def test_a_fixed_transform_corrects_nothing_and_an_own_static_one_does_not_hide_it(make_rig):
